@@ -1,0 +1,127 @@
+"""LPOPL's relabelling: what one world transition means for every subtask at once.
+
+Toro Icarte, Klassen, Valenzano and McIlraith, "Teaching Multiple Tasks to an RL Agent using LTL", AAMAS 2018.
+"""
+
+import sys
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from ltlkit.errors import LTLError
+from ltlkit.labels import as_label
+
+if TYPE_CHECKING:
+    from ltlkit import Decomposition
+
+
+class Relabelled(NamedTuple):
+    """Three arrays or tensors, each `[batch, heads]`."""
+
+    rewards: Any
+    dones: Any
+    next_heads: Any
+
+
+def relabel(
+    d: "Decomposition", labels: Any, terminated: Any, truncated: Any, propositions: Sequence[str] | None = None
+) -> Relabelled:
+    """Turn a batch of world transitions into a reward, a done flag and a next head for every subtask of `d`.
+
+        target[h] = reward[h] + gamma * (1 - done[h]) * max_a Q[next_head[h]](s', a)
+
+    Termination is done for every head. Truncation is done only for heads judged at the end. A head that is stopped
+    in either way is paid if the trace satisfies it there.
+
+    Args:
+        d: The decomposition; subtask i is head i.
+        labels: The labels of the states reached: a sequence of labels, integer letters from `d.letter`, or a 0/1
+            matrix with a column for each proposition.
+        terminated: The world's own flags, one for each transition or one for all.
+        truncated: Likewise.
+        propositions: The names of the matrix's columns, unless `decompose` was given them.
+
+    Returns:
+        `rewards` (float32), `dones` (bool, or floats if `terminated` is) and `next_heads` (int64, a valid head even
+        where done). If any argument is a torch tensor, these are tensors on its device.
+    """
+    device = _device(labels, terminated, truncated)
+    labels, terminated, truncated = _untensor(labels), np.asarray(_untensor(terminated)), _untensor(truncated)
+    nodes, accepts = _columns(d, labels, propositions)
+    paid, dones = judge(
+        d,
+        np.s_[: d.success],
+        nodes,
+        accepts,
+        _flags("terminated", terminated, len(nodes)),
+        _flags("truncated", truncated, len(nodes)),
+    )
+    result = Relabelled(
+        paid.astype(np.float32),
+        dones.astype(terminated.dtype) if terminated.dtype.kind == "f" else dones,
+        np.where(nodes < d.success, nodes, np.arange(d.success, dtype=np.int64)),
+    )
+    if device is None:
+        return result
+    return Relabelled(*(sys.modules["torch"].as_tensor(array, device=device) for array in result))
+
+
+def judge(
+    d: "Decomposition", heads: Any, nodes: np.ndarray, accepts: np.ndarray, terminated: Any, truncated: Any
+) -> tuple[np.ndarray, np.ndarray]:
+    """Whether each of `heads` has succeeded and whether it is done, given the nodes that a step took them to."""
+    stopped = terminated | (truncated & d.judged_at_end[heads])
+    return (nodes == d.success) | (stopped & accepts), (nodes >= d.success) | stopped
+
+
+def _columns(d: "Decomposition", labels: Any, propositions: Sequence[str] | None) -> tuple[np.ndarray, np.ndarray]:
+    """Each head's next node, and whether stopping satisfies it, as `[batch, heads]`."""
+    if isinstance(labels, str) or not isinstance(labels, Sequence | np.ndarray) or getattr(labels, "ndim", 1) == 0:
+        raise LTLError(f"relabel takes a batch of labels; for one transition, pass [{labels!r}].")
+    if len(labels) and isinstance(labels[0], int | float | np.number):
+        letters = _letters(np.asarray(labels), len(d.letters))
+        return d.table.T[letters, : d.success], d.accepts.T[letters, : d.success]
+    distinct, rows = _distinct(labels, propositions)
+    shape = len(distinct), d.failure + 1
+    nodes = np.array([d.successors(label) for label in distinct], np.int32).reshape(shape)
+    accepts = np.array([d.accepting(label) for label in distinct], bool).reshape(shape)
+    return nodes[rows, : d.success], accepts[rows, : d.success]
+
+
+def _distinct(labels: Any, propositions: Sequence[str] | None) -> tuple[list[Any], np.ndarray]:
+    """The different labels of a batch, and where each of the batch stands among them."""
+    if isinstance(labels, np.ndarray) and labels.ndim == 2 and labels.dtype != object:
+        keys = [row.tobytes() for row in labels]
+    else:
+        keys = [label if isinstance(label, frozenset | str) else id(label) for label in labels]
+    found = dict(zip(keys, labels, strict=True))
+    place = {key: index for index, key in enumerate(found)}
+    distinct = [label if propositions is None else as_label(label, propositions) for label in found.values()]
+    return distinct, np.array([place[key] for key in keys], np.intp)
+
+
+def _letters(letters: np.ndarray, count: int) -> np.ndarray:
+    if letters.dtype.kind not in "iu" or letters.min() < 0 or letters.max() >= count:
+        raise LTLError(f"A flat array of labels must hold letters: integers from d.letter(label), 0 to {count - 1}.")
+    return letters
+
+
+def _flags(name: str, flags: Any, batch: int) -> np.ndarray:
+    """Flags as a column, which broadcasts over heads."""
+    flags = np.asarray(flags)
+    if flags.shape not in ((), (batch,), (batch, 1)) or flags.dtype.kind not in "biuf":
+        raise LTLError(f"{name} needs one flag for each of the {batch} labels, not {flags.dtype} {flags.shape}.")
+    return flags.astype(bool, copy=False).reshape(-1, 1)
+
+
+def _is_tensor(value: Any) -> bool:
+    return "torch" in sys.modules and isinstance(value, sys.modules["torch"].Tensor)
+
+
+def _device(*values: Any) -> Any:
+    return next((value.device for value in values if _is_tensor(value)), None)
+
+
+def _untensor(value: Any) -> Any:
+    return value.numpy(force=True) if _is_tensor(value) else value
