@@ -1,0 +1,82 @@
+"""The deep learners: ltlkit's own, and the LPOPL paper's."""
+
+import math
+
+import torch
+from gymnasium import Space
+from torch import Tensor, nn
+
+from ltlkit.errors import LTLError
+from ltlkit.rl.learners.encoding import Encoder
+from ltlkit.rl.learners.networks import CallersTrunk, SeparateNetworks, SharedNetwork, Trunk
+from ltlkit.rl.learners.neural import NeuralLearner, action_count, seeded, usable_device
+
+
+class DQNLearner(NeuralLearner):
+    """A deep Q-network with one trunk for all heads.
+
+    Args:
+        seed: Fixes the first weights. Torch's global generator is left alone.
+        device: Where the network lives, as torch names it.
+        trunk: A module that maps a batch of observations to `[batch, features]`. A copy of it is trained.
+        value_range: The least and the greatest possible value, if known. Values are then learned as logits, which
+            tells small ones apart far better.
+        hidden: The widths of the default trunk's dense layers.
+        learning_rate: Adam's step size.
+        target_period: The number of updates between copies to the target network.
+    """
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        heads: int,
+        *,
+        seed: int = 0,
+        device: str | torch.device = "cpu",
+        trunk: nn.Module | None = None,
+        value_range: tuple[float, float] | None = None,
+        hidden: tuple[int, ...] = (192, 192),
+        learning_rate: float = 1e-3,
+        target_period: int = 25,
+    ) -> None:
+        if value_range is not None and not -math.inf < value_range[0] < value_range[1] < math.inf:
+            raise LTLError(f"value_range must be a finite (least, greatest), not {value_range}.")
+        self.value_range = value_range
+        encoder = Encoder(observation_space, standardise=True, device=usable_device(device))
+        with seeded(seed):
+            body = Trunk(encoder, hidden) if trunk is None else CallersTrunk(encoder, trunk)
+        network = SharedNetwork(body, action_count(action_space))
+        super().__init__(encoder, network, heads, seed=seed, learning_rate=learning_rate, target_period=target_period)
+
+    def _values(self, outputs: Tensor) -> Tensor:
+        if self.value_range is None:
+            return outputs
+        least, greatest = self.value_range
+        return least + (greatest - least) * outputs.sigmoid()
+
+    def _slopes(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        if self.value_range is not None:
+            targets = targets.clamp(*self.value_range)
+        return self._values(outputs) - targets
+
+
+class PaperLearner(NeuralLearner):
+    """The networks of Toro Icarte et al., *Teaching Multiple Tasks to an RL Agent using LTL*, AAMAS 2018.
+
+    Each head has its own three ReLU layers of 64 on raw features, trained on half the summed squared error by Adam at
+    1e-4, with a target copy every 100 updates.
+    """
+
+    def __init__(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        heads: int,
+        *,
+        seed: int = 0,
+        device: str | torch.device = "cpu",
+    ) -> None:
+        encoder = Encoder(observation_space, standardise=False, device=usable_device(device))
+        network = SeparateNetworks(sum(map(math.prod, encoder.shapes)), action_count(action_space))
+        super().__init__(encoder, network, heads, seed=seed, learning_rate=1e-4, target_period=100)

@@ -1,0 +1,113 @@
+"""The Q-networks. Each maps encoded observations to `[batch, heads, actions]`, and can grow more heads."""
+
+import copy
+import math
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from ltlkit.errors import LTLError
+from ltlkit.rl.learners.encoding import Encoder
+
+
+class SeparateNetworks(nn.Module):
+    """One network for each head, all stacked into one batched computation (Toro Icarte et al., AAMAS 2018)."""
+
+    def __init__(self, inputs: int, actions: int) -> None:
+        super().__init__()
+        sizes = [(inputs, 64), (64, 64), (64, 64), (64, actions)]
+        self.weights = nn.ParameterList(torch.empty(0, *size) for size in sizes)
+        self.biases = nn.ParameterList(torch.empty(0, 1, size[1]) for size in sizes)
+
+    def new_heads(self, n: int) -> dict[str, Tensor]:
+        """The rows to append to each parameter for `n` more heads."""
+        rows = {name: torch.full((n, *tensor.shape[1:]), 0.1) for name, tensor in self.named_parameters()}
+        for layer in range(len(self.weights)):
+            nn.init.trunc_normal_(rows[f"weights.{layer}"], std=0.1, a=-0.2, b=0.2)
+        return rows
+
+    def forward(self, parts: list[Tensor]) -> Tensor:
+        weights, biases = list(self.weights.parameters()), list(self.biases.parameters())
+        values = side_by_side(parts).expand(len(weights[0]), -1, -1)
+        for weight, bias in zip(weights[:-1], biases[:-1], strict=True):
+            values = torch.baddbmm(bias, values, weight).relu_()
+        return torch.baddbmm(biases[-1], values, weights[-1]).transpose(0, 1)
+
+
+class SharedNetwork(nn.Module):
+    """One trunk, and a linear layer for each head."""
+
+    def __init__(self, trunk: "Trunk | CallersTrunk", actions: int) -> None:
+        super().__init__()
+        self.trunk = trunk
+        self.weight = nn.Parameter(torch.empty(0, actions, trunk.width))
+        self.bias = nn.Parameter(torch.empty(0, actions))
+
+    def new_heads(self, n: int) -> dict[str, Tensor]:
+        """The rows to append to each parameter for `n` more heads."""
+        _, actions, width = self.weight.shape
+        return {"weight": torch.randn(n, actions, width) * 0.1 / math.sqrt(width), "bias": torch.zeros(n, actions)}
+
+    def forward(self, parts: list[Tensor]) -> Tensor:
+        values = nn.functional.linear(self.trunk(parts), self.weight.flatten(0, 1), self.bias.flatten())
+        return values.unflatten(1, self.bias.shape)
+
+
+class Trunk(nn.Module):
+    """The default trunk: convolutions on each image, then dense layers on all the parts side by side."""
+
+    def __init__(self, encoder: Encoder, hidden: tuple[int, ...]) -> None:
+        super().__init__()
+        self.readers = nn.ModuleList(
+            _convolutions(*shape) if image else nn.Identity()
+            for shape, image in zip(encoder.shapes, encoder.images, strict=True)
+        )
+        self.layers = nn.Sequential()
+        self.width = self(_blank(encoder)).shape[1]
+        for width in hidden:
+            self.layers.extend([nn.Linear(self.width, width), nn.ReLU(inplace=True)])
+            self.width = width
+
+    def forward(self, parts: list[Tensor]) -> Tensor:
+        return self.layers(side_by_side([reader(part) for reader, part in zip(self.readers, parts, strict=True)]))
+
+
+class CallersTrunk(nn.Module):
+    """A copy of the caller's module, which is given one tensor, or a dict of them where the observation has parts."""
+
+    def __init__(self, encoder: Encoder, module: nn.Module) -> None:
+        super().__init__()
+        if not isinstance(module, nn.Module):
+            raise LTLError(f"trunk must be a torch.nn.Module, not {module!r}.")
+        self.keys = encoder.keys
+        self.module = copy.deepcopy(module).cpu().eval()
+        try:
+            self.width = self(_blank(encoder)).shape[1]
+        except RuntimeError as error:
+            shapes = " and ".join(str(["batch", *shape]).replace("'", "") for shape in encoder.shapes)
+            raise LTLError(f"The trunk cannot take this world's observations, of shape {shapes}: {error}") from error
+
+    def forward(self, parts: list[Tensor]) -> Tensor:
+        inputs: Any = parts[0] if self.keys is None else dict(zip(self.keys, parts, strict=True))
+        return self.module(inputs).flatten(1)
+
+
+def side_by_side(parts: list[Tensor]) -> Tensor:
+    """The parts as one `[batch, features]` tensor."""
+    return parts[0].flatten(1) if len(parts) == 1 else torch.cat([part.flatten(1) for part in parts], dim=1)
+
+
+def _blank(encoder: Encoder) -> list[Tensor]:
+    return [torch.zeros(1, *shape) for shape in encoder.shapes]
+
+
+def _convolutions(channels: int, height: int, width: int) -> nn.Module:
+    """Strided convolutions, as many as bring the picture down to at most 8 x 8."""
+    layers = nn.Sequential()
+    side = max(height, width)
+    while side > 8:
+        stride, filters = (4 if side > 32 else 2), min(16 * 2 ** (len(layers) // 2), 64)
+        layers.extend([nn.Conv2d(channels, filters, stride + 1, stride, stride // 2), nn.ReLU(inplace=True)])
+        side, channels = math.ceil(side / stride), filters
+    return layers

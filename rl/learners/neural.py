@@ -1,0 +1,159 @@
+"""What the deep learners share: the target network, the optimiser, growing and saving."""
+
+import copy
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+
+import numpy as np
+import torch
+from gymnasium import Space, spaces
+from torch import Tensor, nn
+from torch.optim.adam import adam
+
+from ltlkit.errors import LTLError
+from ltlkit.rl.learners.encoding import Encoder, as_tensor
+from ltlkit.rl.learners.networks import SeparateNetworks, SharedNetwork
+from ltlkit.rl.learners.protocol import Observations
+
+
+class NeuralLearner:
+    """Fits a Q-network to an agent's targets with Adam, and keeps a lagging copy (Mnih et al., Nature 2015)."""
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        network: SeparateNetworks | SharedNetwork,
+        heads: int,
+        *,
+        seed: int,
+        learning_rate: float,
+        target_period: int,
+    ) -> None:
+        if not learning_rate > 0 or target_period < 1:
+            raise LTLError(f"learning_rate and target_period must be positive, not {learning_rate}, {target_period}.")
+        self.device = encoder.device
+        self.seed, self.learning_rate, self.target_period = seed, learning_rate, target_period
+        self.heads = self.updates = 0
+        self.encoder = encoder.to(self.device)
+        self.network = network.to(self.device).eval()
+        self.target = copy.deepcopy(self.network).requires_grad_(False)
+        self._trained = {name: weights for name, weights in self.network.named_parameters() if weights.requires_grad}
+        self._means = {name: torch.zeros_like(weights) for name, weights in self._trained.items()}
+        self._squares = copy.deepcopy(self._means)
+        self._steps = {name: torch.zeros((), device=self.device) for name in self._trained}
+        self.add_heads(heads)
+
+    def q_values(self, observations: Observations) -> np.ndarray:
+        """The values, as `[batch, heads, actions]`."""
+        return self._evaluate(self.network, observations)
+
+    def target_values(self, observations: Observations) -> np.ndarray:
+        """The values by the target network."""
+        return self._evaluate(self.target, observations)
+
+    @torch.enable_grad()
+    def update(self, observations: Observations, actions: np.ndarray, targets: np.ndarray) -> None:
+        """Take one step that moves `Q(observations[i], head, actions[i])` towards `targets[i, head]`."""
+        outputs = self.network(self.encoder(observations, training=True))
+        taken = as_tensor(actions, self.device, np.int64).view(-1, 1, 1).expand(-1, self.heads, 1)
+        chosen = outputs.gather(2, taken).squeeze(2)
+        slopes = self._slopes(chosen.detach(), as_tensor(targets, self.device, np.float32))
+        weights = list(self._trained.values())
+        self._descend(list(torch.autograd.grad(chosen, weights, slopes, materialize_grads=True)))
+
+    def add_heads(self, n: int) -> None:
+        """Append `n` heads, and keep the others as they are."""
+        with seeded(self.seed, self.heads + 1):
+            fresh = self.network.new_heads(n)
+        for name, rows in fresh.items():
+            rows = rows.to(self.device)
+            for network in (self.network, self.target):
+                grown = torch.cat([network.get_parameter(name).detach(), rows])
+                owner, _, attribute = name.rpartition(".")
+                setattr(network.get_submodule(owner), attribute, nn.Parameter(grown, network is self.network))
+            self._trained[name] = self.network.get_parameter(name)
+            for moments in (self._means, self._squares):
+                moments[name] = torch.cat([moments[name], torch.zeros_like(rows)])
+        self.heads += n
+
+    def state(self) -> dict[str, np.ndarray]:
+        """Copies of all that training changes, from which it resumes bit for bit."""
+        arrays = {name: tensor.cpu().numpy().copy() for name, tensor in self._tensors().items()}
+        return arrays | {"updates": np.array(self.updates)}
+
+    def load_state(self, state: Mapping[str, np.ndarray]) -> None:
+        """Take over the `state()` of a learner that has the same spaces, settings and number of heads."""
+        tensors = self._tensors()
+        needed = {name: tuple(tensor.shape) for name, tensor in tensors.items()} | {"updates": ()}
+        given = {name: np.shape(array) for name, array in state.items()}
+        for name in sorted(needed.keys() | given.keys()):
+            if needed.get(name) != given.get(name):
+                raise LTLError(
+                    f"The saved network does not fit this learner: the shape of {name!r} is "
+                    f"{given.get(name, 'absent')} there and {needed.get(name, 'absent')} here."
+                )
+        for name, tensor in tensors.items():
+            tensor.copy_(as_tensor(state[name], self.device))
+        self.updates = int(state["updates"])
+
+    def _values(self, outputs: Tensor) -> Tensor:
+        """The Q-values that the network's outputs stand for."""
+        return outputs
+
+    def _slopes(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """The loss's derivative by each output: here, of half the summed squared error."""
+        return outputs - targets
+
+    def _evaluate(self, network: nn.Module, observations: Observations) -> np.ndarray:
+        with torch.no_grad():
+            return self._values(network(self.encoder(observations))).cpu().numpy()
+
+    @torch.no_grad()
+    def _descend(self, gradients: list[Tensor]) -> None:
+        weights, means, squares, steps = (
+            list(tensors.values()) for tensors in (self._trained, self._means, self._squares, self._steps)
+        )
+        # The fused kernel walks raw memory, so a gradient must be laid out as its weights are.
+        gradients = [gradient.contiguous() for gradient in gradients]
+        adam(
+            weights, gradients, means, squares, [], steps, fused=True, lr=self.learning_rate,
+            beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
+        )  # fmt: skip
+        self.updates += 1
+        if self.updates % self.target_period == 0:
+            for lagging, current in zip(self.target.parameters(), self.network.parameters(), strict=True):
+                lagging.copy_(current)
+
+    def _tensors(self) -> dict[str, Tensor]:
+        groups = {
+            "encoder": self.encoder.state_dict(),
+            "network": self.network.state_dict(),
+            "target": self.target.state_dict(),
+            "adam.mean": self._means,
+            "adam.square": self._squares,
+            "adam.step": self._steps,
+        }
+        return {f"{group}.{name}": tensor for group, tensors in groups.items() for name, tensor in tensors.items()}
+
+
+@contextmanager
+def seeded(*entropy: int) -> Iterator[None]:
+    """Seed torch's draws on the CPU inside the block, and leave its global generator as it was."""
+    with torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(int(np.random.SeedSequence(entropy).generate_state(1)[0]))
+        yield
+
+
+def usable_device(name: str | torch.device) -> torch.device:
+    """The device of that name, if this machine has it."""
+    try:
+        return torch.zeros(1, device=name).device
+    except (AssertionError, ImportError, RuntimeError, TypeError) as error:
+        raise LTLError(f"Cannot use the device {name!r}: {str(error).splitlines()[0]}") from error
+
+
+def action_count(space: Space) -> int:
+    """The number of actions in a discrete space."""
+    if not isinstance(space, spaces.Discrete):
+        raise LTLError(f"Q-learning needs Discrete actions, not {space}. See ltlkit.rl.sb3.RelabelBuffer.")
+    return int(space.n)
