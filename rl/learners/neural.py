@@ -51,15 +51,15 @@ class NeuralLearner:
         """The values by the target network."""
         return self._evaluate(self.target, observations)
 
-    @torch.enable_grad()
     def update(self, observations: Observations, actions: np.ndarray, targets: np.ndarray) -> None:
         """Take one step that moves `Q(observations[i], head, actions[i])` towards `targets[i, head]`."""
-        outputs = self.network(self.encoder(observations, training=True))
         taken = as_tensor(actions, self.device, np.int64).view(-1, 1, 1).expand(-1, self.heads, 1)
-        chosen = outputs.gather(2, taken).squeeze(2)
-        slopes = self._slopes(chosen.detach(), as_tensor(targets, self.device, np.float32))
-        weights = list(self._trained.values())
-        self._descend(list(torch.autograd.grad(chosen, weights, slopes, materialize_grads=True)))
+        wanted = as_tensor(targets, self.device, np.float32).unsqueeze(2)
+
+        def slopes(outputs: Tensor) -> Tensor:
+            return torch.zeros_like(outputs).scatter_(2, taken, self._slopes(outputs.gather(2, taken), wanted))
+
+        self._descend(self.network.gradients(self.encoder(observations, training=True), slopes))
 
     def add_heads(self, n: int) -> None:
         """Append `n` heads, and keep the others as they are."""
