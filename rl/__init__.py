@@ -1,0 +1,54 @@
+"""Agents, learners and wrappers for tasks in linear temporal logic.
+
+Names load on first use, so that `TaskEnv` and `relabel` do not wait for numba.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ltlkit.rl.evaluation import Evaluator as Evaluator
+    from ltlkit.rl.evaluation import evaluate as evaluate
+    from ltlkit.rl.learners.adapter import PerHead as PerHead
+    from ltlkit.rl.learners.check import check_learner as check_learner
+    from ltlkit.rl.learners.protocol import Learner as Learner
+    from ltlkit.rl.learners.tabular import TabularLearner as TabularLearner
+    from ltlkit.rl.lpopl import LPOPL as LPOPL
+    from ltlkit.rl.relabelling import relabel as relabel
+    from ltlkit.rl.saving import load as load
+    from ltlkit.rl.saving import read_notes as read_notes
+    from ltlkit.rl.settings import Settings as Settings
+    from ltlkit.rl.solver import optimal_steps as optimal_steps
+    from ltlkit.rl.task_env import TaskEnv as TaskEnv
+
+_MODULES = {
+    "Composer": "composer.agent",
+    "DQNL": "baselines.dqn_l",
+    "Evaluator": "evaluation",
+    "HRLE": "baselines.hrl",
+    "HRLL": "baselines.hrl",
+    "LPOPL": "lpopl",
+    "Learner": "learners.protocol",
+    "PerHead": "learners.adapter",
+    "SOPGOL": "lifelong.sopgol",
+    "Settings": "settings",
+    "TabularLearner": "learners.tabular",
+    "TaskEnv": "task_env",
+    "check_learner": "learners.check",
+    "evaluate": "evaluation",
+    "load": "saving",
+    "optimal_steps": "solver",
+    "read_notes": "saving",
+    "relabel": "relabelling",
+}
+__all__ = list(_MODULES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,137 @@
+"""Batching, storing and numbering observations of any Gymnasium space."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from ltlkit.errors import LTLError
+from ltlkit.rl.learners.protocol import Observations
+
+DIRECT_STATES = 2**20
+"""Up to this size, a `Discrete` observation is its own state number."""
+
+
+def leaves(space: Space, value: Any) -> list[Any]:
+    """The parts of an observation or a batch, with `Dict` and `Tuple` spaces opened. A space gives its own parts."""
+    if isinstance(space, spaces.Dict):
+        return [leaf for key, part in space.items() for leaf in leaves(part, value[key])]
+    if isinstance(space, spaces.Tuple):
+        return [leaf for index, part in enumerate(space) for leaf in leaves(part, value[index])]
+    return [value]
+
+
+def assemble(space: Space, parts: Iterator[Any]) -> Any:
+    """The inverse of `leaves`."""
+    if isinstance(space, spaces.Dict):
+        return {key: assemble(part, parts) for key, part in space.items()}
+    if isinstance(space, spaces.Tuple):
+        return tuple(assemble(part, parts) for part in space)
+    return next(parts)
+
+
+def mapped(space: Space, change: Callable[[Any], Any], value: Any) -> Any:
+    """An observation or a batch with `change` applied to each part."""
+    return assemble(space, map(change, leaves(space, value)))
+
+
+def batch_of_one(space: Space, observation: Any) -> Observations:
+    """A batch that holds this observation alone."""
+    return mapped(space, lambda part: np.asarray(part)[None], observation)
+
+
+def check_storable(space: Space) -> None:
+    """Refuse a space whose observations are not arrays of fixed shape."""
+    for part in leaves(space, space):
+        if not isinstance(part, spaces.Box | spaces.Discrete | spaces.MultiDiscrete | spaces.MultiBinary):
+            raise LTLError(
+                f"Agents need observations made of arrays, but these hold a {type(part).__name__} space. "
+                "Remove or encode that part with a wrapper, such as gymnasium.wrappers.FilterObservation."
+            )
+
+
+def is_countable(space: Space) -> bool:
+    """Whether the observations are made of whole numbers alone."""
+    return all(part.dtype.kind in "iub" for part in leaves(space, space))
+
+
+def is_discrete(space: Space) -> bool:
+    """Whether the space has no `Box` in it."""
+    return not any(isinstance(part, spaces.Box) for part in leaves(space, space))
+
+
+def grown(array: np.ndarray, rows: int) -> np.ndarray:
+    """`array` if it has `rows` rows, else a copy at least twice as long, padded with zeros."""
+    if len(array) >= rows:
+        return array
+    longer = np.zeros((max(rows, 2 * len(array)), *array.shape[1:]), array.dtype)
+    longer[: len(array)] = array
+    return longer
+
+
+class ObservationRows:
+    """Observations stored by row number. It grows as needed."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.parts = [np.zeros((0, *part.shape), part.dtype) for part in leaves(space, space)]
+
+    def put(self, row: int, observation: Any) -> None:
+        if row >= len(self.parts[0]):
+            self.parts = [grown(part, row + 1) for part in self.parts]
+        for part, value in zip(self.parts, leaves(self.space, observation), strict=True):
+            part[row] = value
+
+    def take(self, rows: np.ndarray) -> Observations:
+        return assemble(self.space, (part[rows] for part in self.parts))
+
+    def state(self, rows: int) -> list[np.ndarray]:
+        return [part[:rows] for part in self.parts]
+
+
+class StateIndex:
+    """Numbers observations from 0: a `Discrete` one by its value, any other in the order first seen."""
+
+    def __init__(self, space: Space) -> None:
+        self.space = space
+        self.direct = range(0)
+        if isinstance(space, spaces.Discrete) and space.n <= DIRECT_STATES:
+            self.direct = range(int(space.start), int(space.start + space.n))
+        self._rows = ObservationRows(space)
+        self._numbers: dict[bytes, int] = {}
+
+    def __len__(self) -> int:
+        return len(self.direct) or len(self._numbers)
+
+    def number(self, observation: Any) -> int:
+        if self.direct:
+            if not self.direct.start <= observation < self.direct.stop:
+                raise LTLError(f"The observation {observation} is outside the observation space, {self.space}.")
+            return int(observation) - self.direct.start
+        parts = zip(leaves(self.space, observation), self._rows.parts, strict=True)
+        key = b"".join(np.asarray(value, part.dtype).tobytes() for value, part in parts)
+        if key not in self._numbers:
+            self._rows.put(len(self._numbers), observation)
+            self._numbers[key] = len(self._numbers)
+        return self._numbers[key]
+
+    def numbers(self, observations: Observations) -> np.ndarray:
+        if self.direct:
+            observations = np.asarray(observations, np.int64)
+            if observations.size:
+                self.number(observations.min()), self.number(observations.max())
+            return observations - self.direct.start
+        rows = zip(*leaves(self.space, observations), strict=True)
+        return np.array([self.number(assemble(self.space, iter(row))) for row in rows], np.int64)
+
+    def observations(self, numbers: np.ndarray) -> Observations:
+        return numbers.astype(np.int64) + self.direct.start if self.direct else self._rows.take(numbers)
+
+    def state(self) -> list[np.ndarray]:
+        return self._rows.state(len(self._numbers))
+
+    def load_state(self, parts: list[np.ndarray]) -> None:
+        self._numbers.clear()
+        if not self.direct:
+            self.numbers(assemble(self.space, iter(parts)))

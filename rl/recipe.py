@@ -1,0 +1,69 @@
+"""How an agent learns: the choices that all agents' constructors share."""
+
+from dataclasses import asdict
+from numbers import Integral
+from typing import Any
+
+from gymnasium import Space
+
+from ltlkit.errors import LTLError
+from ltlkit.rl.learners.named import check_choice, deep_factory
+from ltlkit.rl.learners.protocol import LearnerFactory
+from ltlkit.rl.replayed import ReplayedValues
+from ltlkit.rl.settings import check_number, settings_for
+from ltlkit.rl.swept import SweptValues
+from ltlkit.rl.targets import Meaning
+from ltlkit.rl.values import HeadValues
+
+
+class Recipe:
+    """A learner, a preset, a seed and settings, checked. `device` and `trunk` go to the deep learner."""
+
+    def __init__(
+        self,
+        learner: str | LearnerFactory = "tabular",
+        preset: str = "default",
+        seed: int = 0,
+        *,
+        device: Any = None,
+        trunk: Any = None,
+        **settings: Any,
+    ) -> None:
+        self._options = {name: value for name, value in (("device", device), ("trunk", trunk)) if value is not None}
+        check_choice(learner, self._options)
+        check_number("seed", seed, Integral, 0)
+        self.learner, self.preset, self.seed = learner, preset, int(seed)
+        self.name = learner if isinstance(learner, str) else None
+        self.settings = settings_for(self.name, preset, settings)
+
+    def values(
+        self,
+        observation_space: Space,
+        action_space: Space,
+        meaning: Meaning,
+        value_range: tuple[float, float] | None = None,
+        stream: int = 0,
+    ) -> HeadValues:
+        """New values with no heads. `value_range` bounds them, if known; each `stream` has its own randomness."""
+        seed = self.seed + 1_000_003 * stream
+        if self.learner == "tabular":
+            return SweptValues(observation_space, action_space, meaning, self.settings, seed)
+        factory = self.learner
+        if isinstance(factory, str):
+            factory = deep_factory(self.preset, seed, value_range, **self._options)
+        return ReplayedValues(factory, observation_space, action_space, meaning, self.settings, seed)
+
+    def state(self) -> dict[str, Any]:
+        chosen = {"learner": self.name, "preset": self.preset, "seed": self.seed}
+        return {**chosen, "settings": asdict(self.settings), "trunk": "trunk" in self._options}
+
+    @staticmethod
+    def arguments(state: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+        """Constructor arguments from a saved recipe, and from what the caller gives because code is never saved."""
+        if state["learner"] is None and "learner" not in given:
+            raise LTLError("This agent was trained with a learner of your own: pass its factory as learner=.")
+        if state["learner"] is not None and given.get("learner", state["learner"]) != state["learner"]:
+            raise LTLError(f"This agent was trained with learner={state['learner']!r}; it cannot load into another.")
+        if state["trunk"] and "trunk" not in given:
+            raise LTLError("This agent was trained with a trunk of your own: pass a module like it as trunk=.")
+        return {key: state[key] for key in ("learner", "preset", "seed")} | state["settings"] | given

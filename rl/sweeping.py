@@ -1,0 +1,64 @@
+"""Replay for a table: only the transitions whose targets have changed, in the order in which they changed.
+
+This is prioritised sweeping (Moore and Atkeson, 1993) with a plain queue, for all heads at once.
+"""
+
+import numpy as np
+from numba import njit
+
+from ltlkit.rl.experience import Experience
+from ltlkit.rl.learners.tabular import move
+from ltlkit.rl.targets import Effects, add_target
+
+
+@njit(cache=True)
+def back_up(
+    table: np.ndarray, experience: Experience, effects: Effects, state: int, action: int, scratch: np.ndarray
+) -> None:
+    """Set one state and action's values to its mean target. If they change, queue the state."""
+    targets, best = scratch[0], scratch[1]
+    targets[:] = 0.0
+    pair = experience.pairs[state, action]
+    number = pair.first
+    while number:
+        outcome = experience.outcomes[number]
+        weight = outcome.count / pair.count
+        add_target(targets, weight, table[outcome.next_state], effects, outcome.event, outcome.reward, best)
+        number = outcome.sibling
+    if move(table[state, action], targets, 1.0) and not experience.states[state].queued:
+        totals = experience.totals[0]
+        if totals.queued:
+            experience.states[totals.queue_back].next_queued = state
+        else:
+            totals.queue_front = state
+        totals.queue_back = state
+        totals.queued += 1
+        experience.states[state].queued = True
+
+
+@njit(cache=True)
+def sweep(table: np.ndarray, experience: Experience, effects: Effects, budget: int, scratch: np.ndarray) -> None:
+    """Back up what leads to queued states, `budget` times. A state is finished even so, on the next call's credit."""
+    totals = experience.totals[0]
+    totals.credit += budget
+    while totals.queued and totals.credit > 0:
+        changed = experience.states[totals.queue_front]
+        totals.queue_front = changed.next_queued
+        totals.queued -= 1
+        changed.queued = False
+        number = changed.first_incoming
+        while number:
+            outcome = experience.outcomes[number]
+            back_up(table, experience, effects, np.int64(outcome.state), np.int64(outcome.action), scratch)
+            totals.credit -= 1
+            number = outcome.next_incoming
+    totals.credit = min(totals.credit, 0)
+
+
+@njit(cache=True)
+def back_up_all(table: np.ndarray, experience: Experience, effects: Effects, scratch: np.ndarray) -> None:
+    """Back up every state and action that has been tried."""
+    for state in range(len(experience.pairs)):
+        for action in range(experience.pairs.shape[1]):
+            if experience.pairs[state, action].first:
+                back_up(table, experience, effects, state, action, scratch)

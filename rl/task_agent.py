@@ -1,0 +1,104 @@
+"""What agents that are given tasks share: the decomposition, the curriculum, and following a task."""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+from gymnasium import Env
+from gymnasium.vector import VectorEnv
+
+from ltlkit import Decomposition, decompose, parse
+from ltlkit.errors import LTLError, suggestion
+from ltlkit.rl.agent import Agent, Episode
+from ltlkit.rl.curriculum import Curriculum
+from ltlkit.rl.learners.protocol import LearnerFactory
+
+
+@dataclass
+class TaskEpisode(Episode):
+    task: int = 0
+    node: int = 0
+    exploring: bool = False
+
+
+class TaskAgent(Agent):
+    """An agent for given tasks: one, a list, a dict or a `Decomposition`, judged by the rule `until`."""
+
+    episode_type: type[Episode] = TaskEpisode
+
+    def __init__(
+        self,
+        env: Env | VectorEnv,
+        tasks: Any,
+        learner: str | LearnerFactory = "tabular",
+        preset: str = "default",
+        seed: int = 0,
+        *,
+        until: str | None = None,
+        **others: Any,
+    ) -> None:
+        super().__init__(env, learner, preset, seed, **others)
+        self.curriculum = Curriculum()
+        self._adopt(self.labelling.decompose(tasks, until))
+
+    def start_of(self, task: Any) -> int:
+        """The node at which a task starts: one of the agent's, by name or formula, or any of their subtasks."""
+        d = self.decomposition
+        if isinstance(task, str) and task in d.start:
+            return d.start[task]
+        try:
+            (formula,) = self.labelling.decompose(task).tasks.values()
+        except LTLError as error:
+            if isinstance(task, str) and (hint := suggestion(task, d.start)):
+                raise LTLError(f"There is no task named {task!r}.{hint}") from error
+            raise
+        for name, known in d.tasks.items():
+            if known == formula:
+                return d.start[name]
+        wider = d.extended({" ".join(d.start) + "?": formula})  # a name that no task has
+        if len(wider.subtasks) > len(d.subtasks):
+            raise LTLError(f"The agent has not been given the task {formula}. It knows: {', '.join(d.start)}.")
+        return list(wider.start.values())[-1]
+
+    def state(self) -> dict[str, Any]:
+        d = self.decomposition
+        return super().state() | {
+            "tasks": [(name, str(formula), d.until[name]) for name, formula in d.tasks.items()],
+            "task_alphabet": d.alphabet,
+            "curriculum": vars(self.curriculum),
+        }
+
+    @classmethod
+    def _arguments(cls, state: dict[str, Any]) -> dict[str, Any]:
+        d: Any = None
+        for until, rows in groupby(state["tasks"], key=lambda row: row[2]):
+            tasks = {name: parse(text) for name, text, _ in rows}
+            if d is None:
+                d = decompose(tasks, state["task_alphabet"], until, propositions=state["propositions"])
+            else:
+                d = d.extended(tasks, until)
+        return {"tasks": d}
+
+    def _load_state(self, state: dict[str, Any]) -> None:
+        super()._load_state(state)
+        self.curriculum = Curriculum(**state["curriculum"])
+
+    def _adopt(self, decomposition: Decomposition) -> None:
+        self.decomposition = decomposition
+        self._starts = list(decomposition.start.values())
+
+    def _start(self, label: frozenset[str], explore: bool) -> dict[str, Any]:
+        """The fields of a new `TaskEpisode` that the curriculum decides."""
+        task, exploring = self.curriculum.begin(self.settings, len(self._starts), explore)
+        node = int(self.decomposition.successors(label)[self._starts[task]])
+        return {"task": task, "node": node, "exploring": exploring}
+
+    def _advance(self, episode: TaskEpisode, label: frozenset[str], stopped: bool) -> bool:
+        """Move the episode's task on by one label, and say whether the episode goes on."""
+        d, before = self.decomposition, episode.node
+        episode.node = int(d.successors(label)[before])
+        if not stopped and (episode.exploring or episode.node < d.success):
+            return True
+        succeeded = episode.node == d.success or bool(d.accepting(label)[before])
+        self.curriculum.finish(self.settings, self.steps, episode.task, succeeded, episode.length)
+        return False
