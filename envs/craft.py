@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ltlkit.envs import rendering
-from ltlkit.envs.finite import whole_number
+from ltlkit.envs.checks import whole_number
 from ltlkit.envs.grid import FLOOR, START, WALL, Grid, Tile
 from ltlkit.envs.grid_env import GridEnv
 from ltlkit.envs.maps import MAX_SIDE, MapSource, load_map, scatter, seeded

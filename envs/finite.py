@@ -3,12 +3,12 @@
 from bisect import bisect_right
 from collections.abc import Iterable
 from itertools import accumulate
-from numbers import Integral
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 
+from ltlkit.envs.checks import whole_number
 from ltlkit.envs.tables import Tables, checked
 
 Outcome = tuple[int, float, bool, dict[str, Any]]  # next state, reward, terminated, info
@@ -67,9 +67,8 @@ class FiniteEnv(gym.Env):
             thresholds, outcomes = self._choices[self.state, action]
         except (KeyError, TypeError):
             thresholds, outcomes = self._choice(action)
-        state, reward, terminated, info = outcomes[
-            bisect_right(thresholds, self.np_random.random()) if thresholds else 0
-        ]
+        drawn = bisect_right(thresholds, self.np_random.random()) if thresholds else 0
+        state, reward, terminated, info = outcomes[drawn]
         self.state = state
         observation = self._indices[state] if self._indices else self._tables.observations[state].copy()
         return observation, reward, terminated, False, info.copy()
@@ -79,8 +78,7 @@ class FiniteEnv(gym.Env):
         if self.state is None:
             raise gym.error.ResetNeeded("Call reset before step.")
         tables = self._tables
-        number = action.item() if getattr(action, "shape", None) == () else action
-        key = self.state, whole_number("An action", number, range(tables.next_state.shape[1]))
+        key = self.state, whole_number("An action", action, range(tables.next_state.shape[1]))
         if key not in self._choices:
             columns = (table[key].tolist() for table in (tables.next_state, tables.reward, tables.terminated))
             outcomes = [(to, pay, end, self._info(to, end)) for to, pay, end in zip(*columns, strict=True)]
@@ -97,13 +95,6 @@ class FiniteEnv(gym.Env):
         if "state" not in options:
             return None
         return whole_number("A state", options["state"], range(len(self._tables.start)))
-
-
-def whole_number(what: str, value: Any, allowed: range) -> int:
-    """The value as an int, or a ValueError that says what is allowed."""
-    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) not in allowed:
-        raise ValueError(f"{what} must be a whole number from {allowed.start} to {allowed.stop - 1}, not {value!r}.")
-    return int(value)
 
 
 def _thresholds(probabilities: list[float]) -> list[float]:

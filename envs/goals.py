@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ltlkit.envs.finite import whole_number
+from ltlkit.envs.checks import whole_number
 
 
 def goal_numbers(goals: Iterable[int], count: int) -> tuple[int, ...]:

@@ -1,6 +1,6 @@
 """The geometry that all grid worlds share: cells, walls, tiles and moves."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -104,3 +104,17 @@ class Grid:
             gaps = np.abs(np.arange(length, dtype=np.float32)[:, None] - targets[:, axis])
             total += (np.minimum(gaps, length - gaps) if self.wraps else gaps)[self.cells[:, axis]]
         return total
+
+
+def within_reach(start: Cell, floor: Container[Cell], period: int | None = None) -> set[Cell]:
+    """The cells that a walk over `floor` can stand on or next to, on a grid that wraps every `period` cells."""
+    seen, frontier = {start}, [start]
+    while frontier:
+        row, column = frontier.pop()
+        for down, right in DIRECTIONS:
+            cell = ((row + down) % period, (column + right) % period) if period else (row + down, column + right)
+            if cell not in seen:
+                seen.add(cell)
+                if cell in floor:
+                    frontier.append(cell)
+    return seen

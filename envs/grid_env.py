@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from ltlkit.envs import rendering
+from ltlkit.envs.checks import one_of
 from ltlkit.envs.finite import FiniteEnv
 from ltlkit.envs.grid import Cell, Grid
 from ltlkit.envs.tables import Tables
@@ -101,10 +102,3 @@ class GridEnv(FiniteEnv):
         if not len(states):
             raise ValueError(f"{cell!r} is not the (row, column) of an open cell.")
         return int(states[0])
-
-
-def one_of(name: str, value: str, choices: list[str]) -> str:
-    """The value, or a ValueError that lists the choices."""
-    if value not in choices:
-        raise ValueError(f"{name} must be {' or '.join(map(repr, choices))}, not {value!r}.")
-    return value

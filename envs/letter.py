@@ -1,6 +1,6 @@
 """The Letter world, after Vaezipoor, Li, Toro Icarte and McIlraith, "LTL2Action" (ICML 2021)."""
 
-from ltlkit.envs.grid import DIRECTIONS, FLOOR, START, Grid, Tile
+from ltlkit.envs.grid import FLOOR, START, Grid, Tile, within_reach
 from ltlkit.envs.grid_env import GridEnv
 from ltlkit.envs.maps import MapSource, load_map, scatter, seeded
 
@@ -49,16 +49,6 @@ def letter_map(seed: int) -> str:
     template = blank + START.center(SIZE, FLOOR) + "\n" + blank
     while True:
         text = scatter(template, "".join(LEGEND) * 2, rng)
-        if _all_within_reach(text.splitlines()):
+        floor = {divmod(place, SIZE + 1) for place, symbol in enumerate(text) if symbol == FLOOR}
+        if len(within_reach((SIZE // 2, SIZE // 2), floor, period=SIZE)) == SIZE * SIZE:
             return text
-
-
-def _all_within_reach(rows: list[str]) -> bool:
-    frontier = [(SIZE // 2, SIZE // 2)]
-    seen = set(frontier)
-    while frontier:
-        row, column = frontier.pop()
-        found = {((row + down) % SIZE, (column + right) % SIZE) for down, right in DIRECTIONS} - seen
-        seen |= found
-        frontier += [cell for cell in found if rows[cell[0]][cell[1]] == FLOOR]
-    return len(seen) == SIZE * SIZE

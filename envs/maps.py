@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Callable, Collection
 from numbers import Number
 
-from ltlkit.envs.finite import whole_number
+from ltlkit.envs.checks import whole_number
 from ltlkit.envs.grid import FLOOR, START, WALL
 
 MapSource = int | str | os.PathLike
@@ -69,7 +69,8 @@ def _check_symbols(rows: dict[int, str], letters: Collection[str]) -> None:
             column = min(map(row.index, unknown))
             raise ValueError(
                 f"Line {number}, column {column + 1} of the map has the unknown symbol {row[column]!r}. "
-                f"Use {WALL} for a wall, {START} for the start, a space or a dot for floor, or one of {' '.join(letters)}."
+                f"Use {WALL} for a wall, {START} for the start, a space or a dot for floor, "
+                f"or one of {' '.join(letters)}."
             )
 
 
@@ -91,7 +92,7 @@ def _check_start(rows: dict[int, str]) -> None:
         raise ValueError(f"The map has no start. Mark one cell with {START}.")
     if len(starts) > 1:
         raise ValueError(
-            f"The map has {len(starts)} starts: an {START} on line {starts[0]} and another on line {starts[1]}. Keep one."
+            f"The map has {len(starts)} starts, the first on line {starts[0]} and the next on {starts[1]}. Keep one."
         )
 
 

@@ -8,7 +8,7 @@ from PIL import Image, ImageColor, ImageDraw, ImageFont
 from ltlkit.envs.grid import FLOOR, START, WALL, Cell, Grid, Tile
 
 FLOOR_COLOUR, LINE_COLOUR, WALL_COLOUR, AGENT_COLOUR = "#f7f5ef", "#e4e0d5", "#3b4252", "#e5383b"
-NIGHT_TINT = (0.42, 0.47, 0.68)
+NIGHT_TINT = (0.52, 0.57, 0.76)
 CANVAS = 192  # sprites are drawn this large and then shrunk, which smooths their edges
 
 
