@@ -16,7 +16,6 @@ class ParseError(LTLError):
     """Text that is not a formula. Printed, it shows the place with a caret.
 
     Attributes:
-        reason: What is wrong, in a sentence or two.
         text: The whole text that was read.
         position: The index in `text` of the first character at fault.
         expected: What could have stood there, in words.
@@ -24,7 +23,12 @@ class ParseError(LTLError):
 
     def __init__(self, reason: str, text: str, position: int, expected: tuple[str, ...] = ()) -> None:
         super().__init__(reason, text, position, expected)
-        self.reason, self.text, self.position, self.expected = reason, text, position, expected
+        self.text, self.position, self.expected = text, position, expected
+
+    @property
+    def reason(self) -> str:
+        """What is wrong, in a sentence or two."""
+        return self.args[0]
 
     def __str__(self) -> str:
         before = self.text[: self.position].rpartition("\n")[2]

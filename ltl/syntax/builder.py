@@ -6,6 +6,12 @@ from ltlkit.limits import Limits
 Chain = tuple[str, list[Formula]]  # "and" or "or", and its operands so far
 
 
+def check_length(text: str, limits: Limits) -> None:
+    """Refuse a formula's text that is too long, before any of it is read."""
+    if len(text) > limits.text_size:
+        raise limits.exceeded("text_size", f"The formula's text, of {len(text):,} characters,")
+
+
 class Builder:
     """One method for each alias in the grammar. An operator's token arrives as its `Formula.op`."""
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 
 from ltlkit.syntax.table import table
 
+QUOTED = r'"(?:[^"\\]|\\.)*+"'  # a pattern for the files and labels in which quoted names stand
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U(?:000[0-9a-fA-F]|0010)[0-9a-fA-F]{4}|.)", re.DOTALL)
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
@@ -18,8 +19,12 @@ def terminal(word: str) -> str | None:
 @lru_cache(maxsize=4096)
 def written(name: str) -> str:
     """The name as text that the standard dialect reads back without knowing the propositions."""
-    bare = name[0] not in 'FGX"' and name.isprintable() and terminal(name) == "NAME"
-    return name if bare else quote(name)
+    return quote(name) if name[0] in "FGX" or terminal(name) != "NAME" else bare_or_quoted(name)
+
+
+def bare_or_quoted(name: str) -> str:
+    """The name for a place with no operators, such as a label."""
+    return name if name[0] != '"' and name.isprintable() and table().name.fullmatch(name) else quote(name)
 
 
 def quote(name: str) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 from ltlkit.errors import LTLError, unknown
 from ltlkit.formula import Formula
 from ltlkit.limits import DEFAULT_LIMITS, Limits
-from ltlkit.syntax.builder import Builder
+from ltlkit.syntax.builder import Builder, check_length
 from ltlkit.syntax.diagnosis import unexpected
 from ltlkit.syntax.scanner import Token, scanner
 from ltlkit.syntax.table import State, table
@@ -34,8 +34,7 @@ def parse(
         raise LTLError(f"A formula's text must be a str, not {type(text).__name__}.")
     if dialect not in DIALECTS:
         raise LTLError(unknown("dialect", dialect, DIALECTS))
-    if len(text) > limits.text_size:
-        raise limits.exceeded("text_size", f"The formula's text, of {len(text):,} characters,")
+    check_length(text, limits)
     words = scanner(dialect, known_names(propositions))
     tokens = words.scan(text)
     try:

@@ -39,6 +39,7 @@ class Table(NamedTuple):
 
     words: re.Pattern[str]  # cuts text into words and symbols, taking a stray character as one
     terminals: re.Pattern[str]  # matches one of them whole, in the group named after its terminal
+    name: re.Pattern[str]  # a bare or quoted name, keywords included
     starts: dict[str, State]
 
 
@@ -50,7 +51,7 @@ def table() -> Table:
     name = patterns.pop("NAME")
     words = "|".join([r"[()]", name, *patterns.values(), r'"[\s\S]*', r"\S"])
     terminals = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in [*patterns.items(), ("NAME", name)])
-    return Table(re.compile(words), re.compile(terminals), _starts(lark.parser.parser._parse_table))
+    return Table(re.compile(words), re.compile(terminals), re.compile(name), _starts(lark.parser.parser._parse_table))
 
 
 def _starts(lalr: Any) -> dict[str, State]:

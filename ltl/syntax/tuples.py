@@ -8,11 +8,13 @@ from typing import Any
 from ltlkit.errors import LTLError, ParseError
 from ltlkit.formula import FALSE, TRUE, Formula, prop, subformulas
 from ltlkit.limits import DEFAULT_LIMITS, Limits
+from ltlkit.syntax.builder import check_length
+from ltlkit.syntax.names import QUOTED
 
 _CONSTANTS = {"True": TRUE, "False": FALSE}
-_STRING = r"""'(?:[^'\\\n]|\\.)*+'|"(?:[^"\\\n]|\\.)*+\""""
-_WORD = re.compile(rf"{_STRING}|True\b|False\b|\S")
-_START = re.compile(rf"\s*(?:[(\[]\s*(?:{_STRING})\s*,|'(?:[^'\\]|\\.)*'\s*$)")
+STRING = rf"'(?:[^'\\]|\\.)*+'|{QUOTED}"
+_WORD = re.compile(rf"{STRING}|True\b|False\b|\S")
+_START = re.compile(rf"\s*(?:[(\[]\s*(?:{STRING})\s*,|(?=')(?:{STRING})\s*(?:#|$))")
 
 
 def from_tuple(nested: Any, limits: Limits = DEFAULT_LIMITS) -> Formula:
@@ -85,8 +87,7 @@ def is_tuple_text(text: str) -> bool:
 
 def parse_tuple(text: str, limits: Limits = DEFAULT_LIMITS) -> Formula:
     """Read tuples as Python prints them, or lists as JSON does. Python's own parser stops at 200 levels."""
-    if len(text) > limits.text_size:
-        raise limits.exceeded("text_size", f"The formula's text, of {len(text):,} characters,")
+    check_length(text, limits)
     lists: list[list[Any]] = [[]]
     closers: list[str] = []
     item_due = True

@@ -1,0 +1,30 @@
+"""Reading the lines of a user's file, and saying which line an error is about."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from os import PathLike
+
+from ltlkit.errors import LTLError
+
+FilePath = str | PathLike[str]
+
+
+def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
+    """The lines of a UTF-8 file that are not blank, each with its number."""
+    try:
+        with open(path, encoding="utf-8-sig") as file:
+            yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
+    except UnicodeDecodeError:
+        raise LTLError(f"{path} is not UTF-8 text. Save it with that encoding.") from None
+    except OSError as error:
+        raise LTLError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+@contextmanager
+def located(place: str) -> Iterator[None]:
+    """Put `place` before the message of any `LTLError`, which keeps its class."""
+    try:
+        yield
+    except LTLError as error:
+        error.args = (f"{place}: {error.args[0]}", *error.args[1:])
+        raise
