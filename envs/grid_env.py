@@ -98,7 +98,6 @@ class GridEnv(FiniteEnv):
         if "cell" not in options:
             return super()._chosen_start(options)
         cell = options["cell"]
-        states = np.flatnonzero((self.cells == cell).all(axis=1)) if np.shape(cell) == (2,) else []
-        if not len(states):
+        if np.shape(cell) != (2,) or not (here := (self.cells == cell).all(axis=1)).any():
             raise ValueError(f"{cell!r} is not the (row, column) of an open cell.")
-        return int(states[0])
+        return int(here.argmax())

@@ -20,7 +20,7 @@ def load_map(source: MapSource, letters: Collection[str], generate: Callable[[in
     """The rows, all of one length, of a map given as a seed, a path, or text (a string with a line break)."""
     if isinstance(source, Number):
         return generate(source).splitlines()  # type: ignore[arg-type]
-    if isinstance(source, str) and "\n" in source:
+    if isinstance(source, str) and ("\n" in source or "\r" in source):
         return parse_map(source, letters)
     if not isinstance(source, str | os.PathLike):
         raise ValueError(f"map must be a seed, a path or the text of a map, not {source!r}.")
@@ -50,7 +50,7 @@ def parse_map(text: str, letters: Collection[str]) -> list[str]:
     if walled:
         lines = [line.rstrip() for line in textwrap.dedent("\n".join(lines)).splitlines()]
     numbers = [number for number, line in enumerate(lines, start=1) if line]
-    if not numbers:
+    if not drawn:
         raise ValueError("The map is empty.")
     rows = dict(enumerate(lines[numbers[0] - 1 : numbers[-1]], start=numbers[0]))
     width = max(map(len, rows.values()))

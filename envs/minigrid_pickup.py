@@ -22,7 +22,7 @@ except ImportError as error:
     raise gym.error.DependencyNotInstalled('PickUpObj needs MiniGrid: pip install "ltlkit[minigrid]"') from error
 
 SIZE = 7
-ROOM = frozenset(product(range(1, SIZE - 1), repeat=2))  # MiniGrid's (x, y)
+ROOM = frozenset(product(range(1, SIZE - 1), range(1, SIZE - 1)))  # MiniGrid's (x, y)
 HEADINGS = ((1, 0), (0, 1), (-1, 0), (0, -1))
 AROUND = [offset for offset in product((1, 0, -1), repeat=2) if any(offset)]  # (steps forward, steps right)
 SUCCESS_REWARD, STEP_REWARD = 2.0, -0.1
@@ -101,9 +101,9 @@ class PickUpObj(MiniGridEnv):
 
     def gen_obs(self) -> np.ndarray:
         """The observation, in place of MiniGrid's partial view."""
-        if self._pixels:
-            return self.grid.render(TILE_PIXELS, self.agent_pos, self.agent_dir)
         x, y = map(int, self.agent_pos)
+        if self._pixels:
+            return self.grid.render(TILE_PIXELS, (x, y), self.agent_dir)
         dx, dy = HEADINGS[self.agent_dir]
         features = np.zeros(FEATURES, np.float32)
         for cell, goal in self._objects.items():

@@ -1,8 +1,12 @@
 """The arrays that describe a finite world in full."""
 
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike
+
+from ltlkit.envs.checks import whole_number
 
 
 class Tables(NamedTuple):
@@ -29,45 +33,59 @@ class Tables(NamedTuple):
 
 
 def make_tables(
-    next_state: object,
-    labels: "list[frozenset[str]] | list[set[str]]",
+    next_state: ArrayLike,
+    labels: Sequence[Collection[str]],
     *,
-    probability: object = 1.0,
-    reward: object = 0.0,
-    terminated: object = False,
-    start: object = 0,
-    observations: object = None,
-    goal: object = -1,
+    probability: ArrayLike = 1.0,
+    reward: ArrayLike = 0.0,
+    terminated: ArrayLike = False,
+    start: ArrayLike = 0,
+    observations: ArrayLike | None = None,
+    goal: ArrayLike | None = None,
 ) -> Tables:
     """Tables from the parts that a world needs, with defaults for the rest.
 
-    `next_state` is [S, A], or [S, A, K] together with `probability`. `labels` has one set of names per state.
-    `probability`, `reward` and `terminated` are broadcast to the shape of `next_state`. `start` is a state, or a
-    probability for each. By default a state is observed as its number.
+    Args:
+        next_state: [S, A], or [S, A, K] together with `probability`.
+        labels: A set of names for each state.
+        probability: [K] for all states and actions alike, or [S, A, K].
+        reward: One number, [S, A] or [S, A, K].
+        terminated: One flag, [S, A] or [S, A, K].
+        start: A state, or a probability for each.
+        observations: [S, ...]. By default a state is observed as its number.
+        goal: [S], as in `Tables`. By default there are no goals.
     """
-    moves = np.asarray(next_state)
-    if moves.ndim not in (2, 3):
-        raise ValueError(f"next_state needs the shape [states, actions] or [states, actions, outcomes]: {moves.shape}.")
-
-    def per_outcome(values: object) -> np.ndarray:
-        return np.atleast_3d(np.broadcast_to(np.asarray(values), moves.shape))
-
+    if np.ndim(next_state) not in (2, 3):
+        raise ValueError(f"next_state needs the shape [S, A] or [S, A, K], not {np.shape(next_state)}.")
+    moves = np.atleast_3d(next_state)
     states = np.arange(len(moves))
+    if np.ndim(start) == 0:
+        start = states == whole_number("start", start, range(len(states)))
     numbers: dict[frozenset[str], int] = {}
     label = [numbers.setdefault(_label(names), len(numbers)) for names in labels]
     return checked(
         Tables(
-            next_state=per_outcome(moves),
-            probability=per_outcome(probability),
-            reward=per_outcome(reward),
-            terminated=per_outcome(terminated),
-            start=states == start if np.isscalar(start) else np.asarray(start),
+            next_state=moves,
+            probability=_spread(probability, moves.shape, across_outcomes=True),
+            reward=_spread(reward, moves.shape),
+            terminated=_spread(terminated, moves.shape),
+            start=np.asarray(start),
             label=np.array(label),
             labels=tuple(numbers),
             observations=states if observations is None else np.asarray(observations),
-            goal=np.broadcast_to(np.asarray(goal), states.shape),
+            goal=np.full(len(states), -1) if goal is None else np.asarray(goal),
         )
     )
+
+
+def _spread(values: ArrayLike, shape: tuple[int, ...], across_outcomes: bool = False) -> np.ndarray:
+    """A short form of a table, written out in full. Any other shape is left for `checked` to judge."""
+    array = np.asarray(values)
+    if array.shape == shape[:2]:
+        return np.broadcast_to(array[..., None], shape)
+    if array.ndim == 0 or (across_outcomes and array.shape == shape[2:]):
+        return np.broadcast_to(array, shape)
+    return array
 
 
 def checked(tables: Tables) -> Tables:
@@ -91,7 +109,7 @@ def checked(tables: Tables) -> Tables:
     )
 
 
-def _label(names: "frozenset[str] | set[str]") -> frozenset[str]:
+def _label(names: Collection[str]) -> frozenset[str]:
     if not isinstance(names, set | frozenset | list | tuple) or not all(isinstance(name, str) for name in names):
         raise ValueError(f"A label is a set of names, such as {{'door'}} or set(), not {names!r}.")
     return frozenset(names)
