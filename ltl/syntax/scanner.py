@@ -28,6 +28,8 @@ class Scanner:
     """Reads the words of one dialect, with one set of known propositions, and remembers their tokens."""
 
     def __init__(self, dialect: str, known: frozenset[str] | None) -> None:
+        for name in known or ():
+            prop(name)  # refuses what cannot be a name
         self.dialect, self.known = dialect, known
         self._words = table().words
         self._tokens: dict[str, list[Token]] = {}
@@ -107,11 +109,12 @@ class Scanner:
         if not rest:
             return operators
         if self.dialect.startswith("spot"):
-            return operators + self._read(rest)
+            constant = _CONSTANTS.get(terminal(rest) or "")
+            return [*operators, *(self._read(rest) if constant else [self._name(rest)])]
         if self.known is None:
             raise _BadWord(_ambiguous(word, rest))
         names = [name for name in self.known if word.endswith(name) and len(name) >= len(rest)]
-        name = max(names, key=len, default=word)
+        name = max(names, key=len, default=word)  # the whole word wins over any split of it
         return [*operators[: len(word) - len(name)], self._name(name)]
 
     def _refuse_mixed_nexts(self, text: str, tokens: list[Token]) -> None:
@@ -154,8 +157,8 @@ def _ambiguous(word: str, rest: str) -> str:
     split = " ".join([*word[: len(word) - len(rest)], rest])
     return (
         f"{word} is ambiguous: it could be one name, or operators before {rest}. "
-        f"Write {quote(word)} for the name or {split} for the operators; or pass the known propositions, "
-        'or the dialect "spot", in which such words always split.'
+        f"Write {quote(word)} for the name, or {split} for the operators. "
+        'Known propositions also settle it, and in the dialect "spot" such words always split.'
     )
 
 

@@ -12,6 +12,7 @@ from ltlkit.syntax.builder import check_length
 from ltlkit.syntax.names import QUOTED
 
 _CONSTANTS = {"True": TRUE, "False": FALSE}
+_LONGEST_CHAIN = 64  # a longer "and" or "or" is halved, so that a wide formula does not become a deep tuple
 STRING = rf"'(?:[^'\\]|\\.)*+'|{QUOTED}"
 _WORD = re.compile(rf"{STRING}|True\b|False\b|\S")
 _START = re.compile(rf"\s*(?:[(\[]\s*(?:{STRING})\s*,|(?=')(?:{STRING})\s*(?:#|$))")
@@ -61,6 +62,8 @@ def _leaf(node: object) -> Formula | None:
 
 def _apply(op: str, args: list[Formula], limits: Limits) -> Formula:
     formula = Formula(op, *args)
+    if formula.depth > limits.nesting:
+        raise limits.exceeded("nesting", "The formula's nesting")
     if len(formula.args) > limits.text_size:  # flattening shared tuples can double the operands at each level
         raise limits.exceeded("text_size", f"The number of operands of one {op!r}")
     return formula
@@ -70,14 +73,20 @@ def to_tuple(formula: Formula) -> tuple[Any, ...] | str:
     """The inverse of `from_tuple`. "and" and "or" come as pairs, grouped to the right, as those code bases expect."""
     tuples: dict[Formula, Any] = {TRUE: "True", FALSE: "False"}
     for part in subformulas(formula):
-        args = [tuples[arg] for arg in part.args]
-        while len(args) > 2:
-            args[-2:] = [(part.op, *args[-2:])]
-        if args:
-            tuples[part] = (part.op, *args)
+        if part.args:
+            tuples[part] = _in_pairs(part.op, [tuples[arg] for arg in part.args])
         elif part.name:
             tuples[part] = ("prop", part.name) if part.name in _CONSTANTS else part.name
     return tuples[formula]
+
+
+def _in_pairs(op: str, args: list[Any]) -> tuple[Any, ...]:
+    if len(args) > _LONGEST_CHAIN:
+        half = len(args) // 2
+        return op, _in_pairs(op, args[:half]), _in_pairs(op, args[half:])
+    while len(args) > 2:
+        args[-2:] = [(op, *args[-2:])]
+    return op, *args
 
 
 def is_tuple_text(text: str) -> bool:
