@@ -7,12 +7,23 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ltlkit.rl.baselines.dqn_l import DQNL as DQNL
+    from ltlkit.rl.baselines.hrl import HRLE as HRLE
+    from ltlkit.rl.baselines.hrl import HRLL as HRLL
+    from ltlkit.rl.composer.agent import Composer as Composer
+    from ltlkit.rl.composer.errors import CountsStepsWarning as CountsStepsWarning
+    from ltlkit.rl.composer.errors import NoPlanError as NoPlanError
+    from ltlkit.rl.composer.plan import Plan as Plan
     from ltlkit.rl.evaluation import Evaluator as Evaluator
     from ltlkit.rl.evaluation import evaluate as evaluate
     from ltlkit.rl.learners.adapter import PerHead as PerHead
     from ltlkit.rl.learners.check import check_learner as check_learner
     from ltlkit.rl.learners.protocol import Learner as Learner
     from ltlkit.rl.learners.tabular import TabularLearner as TabularLearner
+    from ltlkit.rl.lifelong.algebra import ExtendedValues as ExtendedValues
+    from ltlkit.rl.lifelong.baselines import MaxQInit as MaxQInit
+    from ltlkit.rl.lifelong.baselines import QLearning as QLearning
+    from ltlkit.rl.lifelong.sopgol import SOPGOL as SOPGOL
     from ltlkit.rl.lpopl import LPOPL as LPOPL
     from ltlkit.rl.relabelling import relabel as relabel
     from ltlkit.rl.saving import load as load
@@ -23,13 +34,19 @@ if TYPE_CHECKING:
 
 _MODULES = {
     "Composer": "composer.agent",
+    "CountsStepsWarning": "composer.errors",
     "DQNL": "baselines.dqn_l",
     "Evaluator": "evaluation",
+    "ExtendedValues": "lifelong.algebra",
     "HRLE": "baselines.hrl",
     "HRLL": "baselines.hrl",
     "LPOPL": "lpopl",
     "Learner": "learners.protocol",
+    "MaxQInit": "lifelong.baselines",
+    "NoPlanError": "composer.errors",
     "PerHead": "learners.adapter",
+    "Plan": "composer.plan",
+    "QLearning": "lifelong.baselines",
     "SOPGOL": "lifelong.sopgol",
     "Settings": "settings",
     "TabularLearner": "learners.tabular",

@@ -9,6 +9,7 @@ from gymnasium import Env
 
 from ltlkit import Decomposition
 from ltlkit.errors import LTLError
+from ltlkit.rl.composer.errors import NoPlanError
 from ltlkit.rl.labelling import Labelling
 from ltlkit.rl.settings import check_number
 from ltlkit.rl.solver import GAMMA, Solution
@@ -122,6 +123,10 @@ class Evaluator:
         self._world.seed(self._seed)
         return Evaluation([self._result(name) for name in self.decomposition.start])
 
+    def policy(self, name: str) -> Callable[[Any, Any], int]:
+        """The agent's policy for one episode of a task."""
+        return self._agent.policy(name if self._own else self.decomposition.tasks[name])
+
     def limit(self, name: str) -> int:
         """The steps at which a run of this task is cut."""
         optimal = self._optimal(name) or 0
@@ -136,11 +141,13 @@ class Evaluator:
         d, optimal, limit = self.decomposition, self._optimal(name), self.limit(name)
         lengths, scores = [], []
         for _ in range(self._episodes):
-            policy = self._agent.policy(name if self._own else d.tasks[name])
-            run = follow(policy, self._world, self._agent.labelling, d, name, limit)
-            next(run)
-            best = self._optimal(name, getattr(self._world, "position", None))
-            *_, last = run
+            try:
+                run = follow(self.policy(name), self._world, self._agent.labelling, d, name, limit)
+                next(run)
+                best = self._optimal(name, getattr(self._world, "position", None))
+                *_, last = run
+            except NoPlanError:
+                continue
             if last.node == d.success:
                 lengths.append(last.steps)
                 scores.append(1.0 if best is None else GAMMA ** (last.steps - best))

@@ -18,7 +18,13 @@ A single unlucky outcome thus cannot hide a good action for ever.
 def explore(experience: Experience, state: int, rng: np.ndarray) -> int:
     """An action that wants trying, or one on the way to the nearest such; `NOTHING` if none can be reached."""
     totals = experience.totals[0]
-    quota = 1 + totals.steps // (STEPS_PER_TRY * (totals.pairs + 1))
+    return explore_up_to(experience, state, 1 + totals.steps // (STEPS_PER_TRY * (totals.pairs + 1)), rng)
+
+
+@njit(cache=True)
+def explore_up_to(experience: Experience, state: int, quota: int, rng: np.ndarray) -> int:
+    """`explore`, where an action wants trying until it has been tried `quota` times."""
+    totals = experience.totals[0]
     if _wants(experience.pairs[state], quota):
         return _least_tried(experience.pairs[state], rng)
     on_route = totals.searches > 0 and experience.states[state].routed == totals.searches

@@ -3,16 +3,13 @@
 Toro Icarte, Klassen, Valenzano and McIlraith, "Teaching Multiple Tasks to an RL Agent using LTL", AAMAS 2018.
 """
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
-from gymnasium import Env
-from gymnasium.vector import VectorEnv
 
 from ltlkit.rl import compiled
-from ltlkit.rl.chance import epsilon_greedy
 from ltlkit.rl.curriculum import episode_limit
-from ltlkit.rl.exploration import NOTHING, undecided
+from ltlkit.rl.exploration import NOTHING
 from ltlkit.rl.policy import Policy
 from ltlkit.rl.task_agent import TaskAgent, TaskEpisode
 from ltlkit.rl.task_events import task_effects
@@ -20,12 +17,7 @@ from ltlkit.rl.world import Step
 
 
 class LPOPL(TaskAgent):
-    """Learns all of `tasks` at once, with a head for each subtask. The other arguments are those of `Agent`."""
-
-    def __init__(self, env: Env | VectorEnv, tasks: Any, *arguments: Any, **others: Any) -> None:
-        super().__init__(env, tasks, *arguments, **others)
-        self.values = self.recipe.values(self.world.observation_space, self.world.action_space, self._meaning, (0, 1))
-        self.values.add_heads(len(self.decomposition.subtasks))
+    """Learns all of `tasks` at once, with a head for each subtask. The arguments are those of `TaskAgent`."""
 
     @property
     def learner(self) -> Any:
@@ -34,24 +26,7 @@ class LPOPL(TaskAgent):
 
     def policy(self, task: Any) -> Policy:
         """The greedy policy for one episode of a task, given by name or formula."""
-        return Policy(
-            self.decomposition,
-            self.start_of(task),
-            lambda observation, node, _: int(self.values.q(observation)[node].argmax()),
-            self.labelling.label,
-            self.world.first_action,
-        )
-
-    def add_tasks(self, tasks: Any, until: str | None = None) -> Self:
-        """Learn these tasks too. Known subtasks keep their values, and new ones learn from what is remembered."""
-        known, wider = self.decomposition.success, self.labelling.decompose(self.decomposition.extended(tasks, until))
-        self._adopt(wider)
-        self.values.add_heads(wider.success - known)
-        self.values.settle()
-        for episode in self._episodes:
-            if episode is not None and episode.node >= known:
-                episode.node += wider.success - known  # success and failure come after the subtasks
-        return self
+        return self._policy(task, lambda observation, node, _: self.values.best(observation, node))
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"values": self.values.state()}
@@ -59,6 +34,13 @@ class LPOPL(TaskAgent):
     def _load_state(self, state: dict[str, Any]) -> None:
         super()._load_state(state)
         self.values.load_state(state["values"])
+
+    def _set_up(self) -> None:
+        self.values = self.recipe.values(self.world.observation_space, self.world.action_space, self._meaning, (0, 1))
+
+    def _grow(self) -> None:
+        self.values.add_heads(len(self.decomposition.subtasks) - self.values.heads)
+        self.values.settle()
 
     def _meaning(self, event: tuple[frozenset[str], bool, bool]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return task_effects(self.decomposition, event)
@@ -73,14 +55,11 @@ class LPOPL(TaskAgent):
         return TaskEpisode(observation, label, **self._start(label, self.settings.explore))
 
     def _act(self, episode: TaskEpisode) -> int:
-        values = self.values
-        if episode.exploring and (action := values.explore(episode.observation)) != NOTHING:
+        if episode.exploring and (action := self.values.explore(episode.observation)) != NOTHING:
             return action
         episode.exploring = False
-        q = np.ascontiguousarray(values.q(episode.observation)[min(episode.node, values.heads - 1)], np.float64)
-        if self.settings.explore and undecided(q) and (action := values.explore(episode.observation)) != NOTHING:
-            return action
-        return epsilon_greedy(q, self.curriculum.epsilon(self.settings, self.steps), values.rng)
+        head = min(episode.node, self.values.heads - 1)  # once the task is decided, any head will do
+        return self.values.act(episode.observation, head, self.epsilon)
 
     def _observe(self, episode: TaskEpisode, action: int, step: Step, label: frozenset[str]) -> bool:
         limit = episode_limit(self.episode_steps, episode.exploring, self.values.memory.tried)

@@ -41,6 +41,12 @@ def batch_of_one(space: Space, observation: Any) -> Observations:
     return mapped(space, lambda part: np.asarray(part)[None], observation)
 
 
+def key_of(space: Space, observation: Any) -> bytes:
+    """Bytes that are equal for equal observations."""
+    parts = zip(leaves(space, observation), leaves(space, space), strict=True)
+    return b"".join(np.asarray(value, part.dtype).tobytes() for value, part in parts)
+
+
 def check_storable(space: Space) -> None:
     """Refuse a space whose observations are not arrays of fixed shape."""
     for part in leaves(space, space):
@@ -109,8 +115,7 @@ class StateIndex:
             if not self.direct.start <= observation < self.direct.stop:
                 raise LTLError(f"The observation {observation} is outside the observation space, {self.space}.")
             return int(observation) - self.direct.start
-        parts = zip(leaves(self.space, observation), self._rows.parts, strict=True)
-        key = b"".join(np.asarray(value, part.dtype).tobytes() for value, part in parts)
+        key = key_of(self.space, observation)
         if key not in self._numbers:
             self._rows.put(len(self._numbers), observation)
             self._numbers[key] = len(self._numbers)

@@ -53,6 +53,12 @@ class Recipe:
             factory = deep_factory(self.preset, seed, value_range, **self._options)
         return ReplayedValues(factory, observation_space, action_space, meaning, self.settings, seed)
 
+    def keywords(self) -> dict[str, Any]:
+        """The arguments that give another agent the same recipe."""
+        return (
+            {"learner": self.learner, "preset": self.preset, "seed": self.seed} | self._options | asdict(self.settings)
+        )
+
     def state(self) -> dict[str, Any]:
         chosen = {"learner": self.name, "preset": self.preset, "seed": self.seed}
         return {**chosen, "settings": asdict(self.settings), "trunk": "trunk" in self._options}

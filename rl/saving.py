@@ -21,7 +21,7 @@ FILE_IN_FOLDER = "agent.safetensors"
 def save_agent(agent: Any, path: str | PathLike[str], notes: dict[str, Any] | None) -> None:
     """Write `agent.state()`. If `path` is a folder, the file goes in it."""
     kind = next(cls.__name__ for cls in type(agent).__mro__ if cls.__name__ in AGENTS)
-    storage.write(_file(path), {"agent": kind, "notes": notes or {}, "state": agent.state()})
+    storage.write(file_of(path), {"agent": kind, "notes": notes or {}, "state": agent.state()})
 
 
 def load(path: str | PathLike[str], env: Any = None, **given: Any) -> Any:
@@ -30,7 +30,7 @@ def load(path: str | PathLike[str], env: Any = None, **given: Any) -> Any:
     Code is never saved, so pass again whichever of `learner`, `labeller`, `goal` and `trunk` were your own. `device`
     and any of the settings may be changed.
     """
-    saved = storage.read(_file(path))
+    saved = storage.read(file_of(path))
     if saved["agent"] not in AGENTS:
         raise LTLError(f"{path} holds a {saved['agent']} agent, which this ltlkit does not have.")
     given = {name: value for name, value in given.items() if value is not None}
@@ -39,7 +39,7 @@ def load(path: str | PathLike[str], env: Any = None, **given: Any) -> Any:
 
 def read_notes(path: str | PathLike[str]) -> dict[str, Any]:
     """The notes that were given to `save`."""
-    return storage.read(_file(path))["notes"]
+    return storage.read(file_of(path))["notes"]
 
 
 def describe_world(world: World) -> dict[str, Any]:
@@ -65,7 +65,8 @@ def check_same_world(saved: dict[str, Any], world: World) -> None:
             raise LTLError(f"The agent was trained in a different world, with {detail}.")
 
 
-def _file(path: str | PathLike[str]) -> Path:
+def file_of(path: str | PathLike[str]) -> Path:
+    """The file that `save` and `load` use for `path`."""
     return Path(path, FILE_IN_FOLDER) if Path(path).is_dir() else Path(path)
 
 

@@ -1,8 +1,9 @@
 """What agents that are given tasks share: the decomposition, the curriculum, and following a task."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, Self
 
 from gymnasium import Env
 from gymnasium.vector import VectorEnv
@@ -12,6 +13,8 @@ from ltlkit.errors import LTLError, suggestion
 from ltlkit.rl.agent import Agent, Episode
 from ltlkit.rl.curriculum import Curriculum
 from ltlkit.rl.learners.protocol import LearnerFactory
+from ltlkit.rl.policy import Policy
+from ltlkit.rl.task_events import task_effects
 
 
 @dataclass
@@ -22,7 +25,10 @@ class TaskEpisode(Episode):
 
 
 class TaskAgent(Agent):
-    """An agent for given tasks: one, a list, a dict or a `Decomposition`, judged by the rule `until`."""
+    """An agent for given tasks: one, a list, a dict or a `Decomposition`, judged by the rule `until`.
+
+    The other arguments are those of `Agent`.
+    """
 
     episode_type: type[Episode] = TaskEpisode
 
@@ -39,7 +45,22 @@ class TaskAgent(Agent):
     ) -> None:
         super().__init__(env, learner, preset, seed, **others)
         self.curriculum = Curriculum()
+        self._set_up()
         self._adopt(self.labelling.decompose(tasks, until))
+
+    def add_tasks(self, tasks: Any, until: str | None = None) -> Self:
+        """Learn these tasks too. What is known is kept, and new subtasks learn from what is remembered."""
+        known = self.decomposition.success
+        self._adopt(self.labelling.decompose(self.decomposition.extended(tasks, until)))
+        for episode in self._episodes:
+            if episode is not None and episode.node >= known:
+                episode.node += self.decomposition.success - known  # success and failure come after the subtasks
+        return self
+
+    @property
+    def epsilon(self) -> float:
+        """The chance, now, of a random action."""
+        return self.curriculum.epsilon(self.settings, self.steps)
 
     def start_of(self, task: Any) -> int:
         """The node at which a task starts: one of the agent's, by name or formula, or any of their subtasks."""
@@ -83,9 +104,38 @@ class TaskAgent(Agent):
         super()._load_state(state)
         self.curriculum = Curriculum(**state["curriculum"])
 
+    def _policy(self, task: Any, choose: Callable[[Any, int, frozenset[str]], int]) -> Policy:
+        return Policy(self.decomposition, self.start_of(task), choose, self.labelling.label, self.world.first_action)
+
     def _adopt(self, decomposition: Decomposition) -> None:
         self.decomposition = decomposition
         self._starts = list(decomposition.start.values())
+        self._grow()
+
+    def _set_up(self) -> None:
+        """Make what the agent learns with, for no tasks as yet."""
+
+    def _grow(self) -> None:
+        """Make room for the tasks and subtasks that `decomposition` has gained."""
+
+    def _subtasks_of(self, task: int) -> list[int]:
+        """The subtasks that a task can pass through."""
+        from networkx import descendants
+
+        d, start = self.decomposition, self._starts[task]
+        return sorted(node for node in descendants(d.graph, start) | {start} if node < d.success)
+
+    def _owner(self, task: Any) -> int:
+        """The first of the agent's tasks that starts at `task`, or else that passes through it."""
+        start = self.start_of(task)
+        if start in self._starts:
+            return self._starts.index(start)
+        return next(index for index in range(len(self._starts)) if start in self._subtasks_of(index))
+
+    def _effect(self, node: int, event: tuple[frozenset[str], bool, bool]) -> tuple[float, bool, int]:
+        """One subtask's reward, done flag and next subtask."""
+        rewards, dones, next_heads = task_effects(self.decomposition, event)
+        return float(rewards[node]), bool(dones[node]), int(next_heads[node])
 
     def _start(self, label: frozenset[str], explore: bool) -> dict[str, Any]:
         """The fields of a new `TaskEpisode` that the curriculum decides."""

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import Space
 
-from ltlkit.rl.chance import generator
+from ltlkit.rl.chance import epsilon_greedy, generator
+from ltlkit.rl.exploration import NOTHING, undecided
 from ltlkit.rl.memory import DistinctMemory, History
 from ltlkit.rl.observations import batch_of_one
 from ltlkit.rl.settings import Settings
@@ -48,6 +49,17 @@ class HeadValues:
     def q(self, observation: Any) -> np.ndarray:
         """One observation's values, as `[head, action]`."""
         return self.learner.q_values(batch_of_one(self._space, observation))[0]
+
+    def best(self, observation: Any, head: int) -> int:
+        """A head's greedy action."""
+        return int(self.q(observation)[head].argmax())
+
+    def act(self, observation: Any, head: int, epsilon: float) -> int:
+        """A head's epsilon-greedy action. While the head cannot tell actions apart, explore instead."""
+        q = np.ascontiguousarray(self.q(observation)[head], np.float64)
+        if self.settings.explore and undecided(q) and (action := self.explore(observation)) != NOTHING:
+            return action
+        return epsilon_greedy(q, epsilon, self.rng)
 
     def explore(self, observation: Any) -> int:
         """An action towards what has been tried least, or `NOTHING`."""

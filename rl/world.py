@@ -117,6 +117,7 @@ class TableWorld(World):
         self.starts, self.chances = cumulative(tables.start), cumulative(tables.probability)
         self.rng = np.random.default_rng(0)
         self.position = self.elapsed = 0
+        self._cells = getattr(env.unwrapped, "cells", None)
 
     def seed(self, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
@@ -136,6 +137,8 @@ class TableWorld(World):
         """The step that ends where the agent now stands."""
         tables, position = self.tables, self.position
         info = {"label": tables.labels[tables.label[position]]}
+        if self._cells is not None:
+            info["cell"] = tuple(self._cells[position].tolist())
         if terminated and tables.goal[position] >= 0:
             info["goal"] = int(tables.goal[position])
         return Step(tables.observations[position], reward, terminated, self.elapsed == self.time_limit, info)

@@ -1,0 +1,74 @@
+"""The ten sequence tasks on a generated Craft map. The peer is LPOPL as one would write it in numpy: optimistic
+values, a step size of 1, no replay, and the world stepped from the same tables. It runs for the steps that it needs
+to be optimal on every task, found beforehand in thousands. Compilation is cached and not timed. Memory is the peak of
+a fresh process that imports ltlkit, decomposes, trains and evaluates."""
+
+import subprocess
+import sys
+from collections.abc import Iterator
+
+import gymnasium as gym
+import numpy as np
+
+import ltlkit
+from benchmarks.harness import Row, best_times, speedup
+from ltlkit.envs import Tables, suite
+from ltlkit.rl import LPOPL, evaluate, optimal_steps
+
+TITLE = "Tabular LPOPL"
+STEPS = 15_000
+WHOLE_JOB = f"""
+import gymnasium as gym, ltlkit.envs, ltlkit.rl as rl
+rl.evaluate(rl.LPOPL(gym.make("ltlkit/Craft-v0"), ltlkit.envs.suite("sequence")).learn({STEPS}))
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
+class PlainLPOPL:
+    def __init__(self, tables: Tables, d: ltlkit.Decomposition) -> None:
+        self.d, self.start = d, int(tables.start.argmax())
+        self.moves = tables.next_state[:, :, 0].tolist()
+        self.nodes = [d.successors(tables.labels[label]) for label in tables.label]
+        self.q = np.ones((len(self.moves), 4, d.failure + 1))
+
+    def learn(self, steps: int) -> Iterator[int]:
+        """Train, pausing after each thousand steps."""
+        rng, heads, firsts = np.random.default_rng(0), self.d.success, list(self.d.start.values())
+        self.q[:, :, :heads], self.q[:, :, heads], self.q[:, :, heads + 1] = 1, 1 / 0.9, 0
+        state, node, episodes, length = self.start, firsts[0], 0, 0
+        for step in range(1, steps + 1):
+            action = rng.integers(4) if rng.random() < 0.1 else self.q[state, :, node].argmax()
+            reached = self.moves[state][action]
+            self.q[state, action, :heads] = 0.9 * self.q[reached].max(axis=0)[self.nodes[reached][:heads]]
+            state, node, length = reached, self.nodes[reached][node], length + 1
+            if node >= heads or length == 100:
+                episodes += 1
+                state, node, length = self.start, firsts[episodes % len(firsts)], 0
+            if step % 1_000 == 0:
+                yield step
+
+    def greedy_steps(self, node: int) -> int:
+        state, steps = self.start, 0
+        while node < self.d.success and steps < 100:
+            state = self.moves[state][self.q[state, :, node].argmax()]
+            node, steps = self.nodes[state][node], steps + 1
+        return steps
+
+
+def rows() -> Iterator[Row]:
+    env = gym.make("ltlkit/Craft-v0", map=0)
+    agent = LPOPL(env, suite("sequence")).learn(STEPS)
+    if evaluate(agent).score != 1:
+        raise RuntimeError("LPOPL is not optimal, so there is nothing to time.")
+    d, best = agent.decomposition, list(optimal_steps(env, agent.decomposition).values())
+    plain = PlainLPOPL(agent.world.tables, d)  # type: ignore[attr-defined]
+    needed = next(step for step in plain.learn(10**6) if list(map(plain.greedy_steps, d.start.values())) == best)
+    compiled, stepped, peer = best_times(
+        lambda: LPOPL(env, d).learn(STEPS),
+        lambda: LPOPL(gym.Wrapper(env), d).learn(STEPS),
+        lambda: list(plain.learn(needed)),
+    )
+    yield speedup(f"{STEPS:,} steps, compiled, against numpy's {needed:,}", compiled, peer, "15x")
+    yield speedup(f"{STEPS:,} steps through Gymnasium's `step`, against the same", stepped, peer)
+    kilobytes = int(subprocess.run([sys.executable, "-c", WHOLE_JOB], capture_output=True, check=True).stdout)
+    yield Row("Peak memory", f"{kilobytes / 1000:.0f} MB", goal="under 500 MB")

@@ -1,0 +1,210 @@
+import json
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import ltlkit
+from ltlkit.envs import FiniteEnv, craft_map, make_tables, suite
+from ltlkit.rl import LPOPL, evaluate, optimal_steps
+
+BUDGETS = {"sequence": 15_000, "interleaving": 15_000, "safety": 400_000}
+
+
+class Counted(gym.Wrapper):
+    steps = 0
+
+    def step(self, action):
+        self.steps += 1
+        return self.env.step(action)
+
+
+def craft(map=0, **options):
+    return gym.make("ltlkit/Craft-v0", map=map, **options)
+
+
+def line(labels, start=0):
+    """States in a row; the actions are left, right and stay."""
+    last = len(labels) - 1
+    moves = [[max(cell - 1, 0), min(cell + 1, last), cell] for cell in range(last + 1)]
+    return FiniteEnv(make_tables(moves, [set(label) for label in labels], start=start))
+
+
+def steps_taken(agent):
+    return [result.steps for result in evaluate(agent).results]
+
+
+@pytest.mark.parametrize("name", BUDGETS)
+def test_solver_and_agent_reach_the_published_optimum(data, name):
+    for map_name, published in json.loads((data / "craft/optimal_steps.json").read_text()).items():
+        env = craft(data / f"craft/{map_name}.txt", night=name == "safety")
+        assert list(optimal_steps(env, suite(name)).values()) == published[name]
+        assert steps_taken(LPOPL(env, suite(name)).learn(BUDGETS[name])) == published[name]
+
+
+@pytest.mark.parametrize("name", BUDGETS)
+@pytest.mark.parametrize("seed", range(3))
+def test_optimal_on_generated_maps(name, seed):
+    env = craft(seed, night=name == "safety")
+    agent = LPOPL(env, suite(name), seed=seed).learn(BUDGETS[name])
+    assert steps_taken(agent) == list(optimal_steps(env, suite(name)).values())
+
+
+def test_learns_from_experience_alone():
+    assert evaluate(LPOPL(craft(), suite("sequence")).learn(20)).success < 0.5
+
+
+@pytest.mark.parametrize("options", [{}, {"slip": 0.2}, {"night": True}, {"max_episode_steps": 37}])
+def test_compiled_and_plain_loops_give_equal_tables(options):
+    tasks = suite("interleaving") | {"careful": "G !got_gem", "timed": "!got_iron U got_gold"}
+    counted = Counted(craft(**options))
+    compiled, plain = (LPOPL(env, tasks, seed=3).learn(6_000) for env in (craft(**options), counted))
+    assert counted.steps == 6_000
+    assert compiled.learner.table.any()
+    assert np.array_equal(compiled.learner.table, plain.learner.table)
+
+
+def test_learning_in_parts_is_learning_at_once():
+    whole = LPOPL(craft(slip=0.1), suite("sequence")).learn(3_000)
+    parts = LPOPL(craft(slip=0.1), suite("sequence"))
+    for steps in (1, 0, 999, 1_234, 766):
+        evaluate(parts.learn(steps), episodes=1)
+    assert np.array_equal(whole.learner.table, parts.learner.table)
+
+
+def test_using_the_world_between_calls_does_no_harm():
+    env = Counted(craft())
+    agent = LPOPL(env, suite("sequence"))
+    for _ in range(30):
+        agent.learn(500)
+        env.reset()
+    assert env.steps == agent.steps == 15_000
+    assert evaluate(agent, craft()).score == 1
+
+
+def test_a_world_that_overrides_step_is_really_stepped():
+    class Mirrored(FiniteEnv):
+        def step(self, action):
+            return super().step([1, 0, 2][action])
+
+    policy = LPOPL(Mirrored(line(["", "", "a"]).tables), "F a").learn(200).policy("F a")
+    assert policy(0, set()) == 0
+
+
+def test_goals_further_off_than_an_episode_lasts():
+    agent = LPOPL(line(["a"] + [""] * 400 + ["b"], start=200), "F(a & F b)").learn(40_000)
+    assert steps_taken(agent) == [200 + 401]
+
+
+def test_a_map_of_ten_times_the_cells():
+    assert evaluate(LPOPL(craft(craft_map(1, size=63)), suite("interleaving")).learn(150_000)).score == 1
+
+
+def test_near_optimal_under_slip():
+    agent = LPOPL(craft(slip=0.1), suite("sequence")).learn(150_000)
+    assert evaluate(agent, episodes=50).score > 0.9
+
+
+def test_slippery_frozen_lake():
+    env = gym.make("FrozenLake-v1")
+    cells = env.unwrapped.desc.ravel()
+    names = {b"G": "goal", b"H": "hole"}
+    agent = LPOPL(env, "!hole U goal", labeller=lambda cell, info: names.get(cells[cell], ""), gamma=0.99)
+    assert evaluate(agent.learn(30_000), episodes=300).success > 0.65  # the best policy wins 74% in 100 steps
+
+
+@pytest.mark.parametrize("rainy", [False, True])
+def test_taxi(rainy):
+    env = gym.make("Taxi-v4", is_rainy=rainy)
+
+    def labeller(state, info):
+        _, _, passenger, destination = env.unwrapped.decode(state)
+        return {"aboard": passenger == 4, "delivered": passenger == destination}
+
+    agent = LPOPL(env, "F(aboard & F delivered)", labeller=labeller).learn(40_000)
+    (result,) = evaluate(agent, episodes=100).results
+    assert result.success == 1
+    assert result.steps < (19 if rainy else 14)
+
+
+def test_tuple_observations():
+    env = gym.make("Blackjack-v1")
+    agent = LPOPL(env, "G !bust", labeller=lambda hand, info: {"bust": hand[0] > 21}).learn(5_000)
+    assert evaluate(agent, episodes=100).success == 1
+
+
+def test_spaces_that_do_not_start_at_zero():
+    env = gym.wrappers.TransformAction(line(["a", "", "", "b"], 1), lambda a: a + 1, gym.spaces.Discrete(3, start=-1))
+    env = gym.wrappers.TransformObservation(env, lambda cell: cell - 7, gym.spaces.Discrete(4, start=-7))
+    assert steps_taken(LPOPL(env, "F(a & F b)").learn(300)) == [4]
+
+
+@pytest.mark.parametrize("task", ["G !lava", "F G rest & G !lava", "G(ask -> F rest) & G !lava"])
+def test_tasks_judged_at_the_end(task):
+    env = gym.wrappers.TimeLimit(line([["lava"], ["ask"], [], ["rest"], ["lava"]], start=1), 10)
+    agent = LPOPL(env, task, until="end").learn(3_000)
+    (result,) = evaluate(agent).results
+    assert (result.success, result.steps) == (1, 10)
+
+
+def test_the_label_at_reset_counts():
+    agent = LPOPL(line(["a", "", "b"]), ["F a", "a & F b"]).learn(200)
+    assert [(result.steps, result.optimal) for result in evaluate(agent).results] == [(1, 1), (2, 2)]
+
+
+def test_unsolvable_tasks_are_reported_and_not_scored():
+    agent = LPOPL(line(["", "a", "b"]), {"blocked": "!a U b", "open": "F b"}).learn(200)
+    evaluation = evaluate(agent)
+    assert [result.impossible for result in evaluation.results] == [True, False]
+    assert evaluation.score == 1
+
+
+@pytest.mark.parametrize("mode", list(gym.vector.AutoresetMode))
+def test_vector_worlds_give_no_transition_across_episodes(mode):
+    def make():
+        return gym.wrappers.TimeLimit(line(["a", "", "", "", "", "b"], start=2), 9)
+
+    agent = LPOPL(gym.vector.SyncVectorEnv([make] * 3, autoreset_mode=mode), "F(a & F b)").learn(1_000)
+    outcomes = agent.values.memory.experience.outcomes[1 : len(agent.values.memory) + 1]
+    assert outcomes["count"].sum() == agent.steps == 1_000
+    assert np.array_equal(
+        outcomes["next_state"], make().unwrapped.tables.next_state[outcomes["state"], outcomes["action"], 0]
+    )
+    assert evaluate(agent, make()).results[0].steps == 7
+
+
+def test_a_policy_for_any_subtask_by_name_or_formula():
+    agent = LPOPL(line(["a", "", "b"], start=1), {"both": "F(a & F b)"}).learn(200)
+    for task, action in [("both", 0), ("F(a & F b)", 0), (ltlkit.parse("F b"), 1), ("true U b", 1)]:
+        assert agent.policy(task)(1, set()) == action
+
+
+def test_added_tasks_are_learned_from_memory():
+    agent = LPOPL(craft(), suite("sequence")).learn(15_000)
+    before = agent.learner.table.copy()
+    agent.add_tasks({"new": "F(got_gem & F(got_grass & F got_gold))"})
+    assert np.allclose(agent.learner.table[:, :, : before.shape[2]], before)
+    assert evaluate(agent).score == 1
+    assert evaluate(agent.learn(1_000)).score == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: LPOPL(craft(), "F got_wod"), "got_wood"),
+        (lambda: LPOPL(craft(), "got_wood & !got_wood"), "Unsatisfiable"),
+        (lambda: LPOPL(craft(), "F got_wood", learner="tabluar"), "'tabular'"),
+        (lambda: LPOPL(craft(), "F got_wood", gama=0.5), "'gamma'"),
+        (lambda: LPOPL(craft(), "F got_wood", gamma=2), "from 0 to 1"),
+        (lambda: LPOPL(craft(), "F got_wood").learn(-1), "steps"),
+        (lambda: LPOPL(craft(), suite("sequence")).policy("plnk"), "'plank'"),
+        (lambda: LPOPL(craft(), "F got_wood").policy("F got_gem"), "not been given"),
+        (lambda: LPOPL(craft(observation="features"), "F got_wood"), "dqn"),
+        (lambda: LPOPL(gym.make("Pendulum-v1"), "F up"), "RelabelBuffer"),
+        (lambda: LPOPL(gym.make("FrozenLake-v1"), "F goal").learn(1), "labeller"),
+        (lambda: optimal_steps(gym.make("FrozenLake-v1"), "F goal"), "finite world"),
+    ],
+)
+def test_bad_input_names_its_cause(make, message):
+    with pytest.raises(ltlkit.LTLError, match=message):
+        make()
