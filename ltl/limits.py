@@ -14,8 +14,12 @@ class Limits:
         printed_size: Characters in one printed formula. Shared parts are written out each time that they occur.
         nesting: Operators on the longest path from a formula's root to a proposition.
         bound: The largest number in `X[n]`, `F[m:n]` and `G[m:n]`.
-        subtasks: Nodes of a progression graph.
+        subtasks: Nodes of a progression graph. The work of building one, or of comparing formulas, is in proportion.
         letters: Columns of a progression table.
+        cells: Entries of a progression table: nodes times letters.
+        edges: Edges of a networkx graph.
+        guard: Terms of one guard when it is written as a sum of products.
+        search: The work, in about microseconds, that a Monitor spends on whether a formula can still come true.
         picture: Nodes plus edges of a picture.
     """
 
@@ -23,8 +27,12 @@ class Limits:
     printed_size: int = 10_000_000
     nesting: int = 2_500
     bound: int = 1_000
-    subtasks: int = 250_000
+    subtasks: int = 150_000
     letters: int = 4_096
+    cells: int = 50_000_000
+    edges: int = 1_000_000
+    guard: int = 10_000
+    search: int = 100_000
     picture: int = 3_000
 
     def __post_init__(self) -> None:

@@ -1,0 +1,96 @@
+"""From tasks to their one minimal machine, whose states are the subtasks, then success, then failure."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ltlkit.automata.diagram_machine import DiagramMachine
+from ltlkit.automata.explore import explore_labels
+from ltlkit.automata.machine import NOWHERE, Machine, renumbering, representatives
+from ltlkit.automata.memo import Budget
+from ltlkit.automata.products import TableBuilder
+from ltlkit.automata.states import ALWAYS, NEVER
+from ltlkit.automata.table_machine import TableMachine
+from ltlkit.automata.term import Term
+from ltlkit.labels import Label
+from ltlkit.limits import Limits
+
+Task = tuple[Term, bool]  # a term, and whether it succeeds as soon as it is satisfied
+
+
+class Compiled(NamedTuple):
+    machine: Machine
+    starts: list[int]
+    parents: np.ndarray  # for each subtask, an earlier one that leads to it; NOWHERE where a task starts
+
+
+def compile_tasks(
+    tasks: Sequence[Task], names: Sequence[str], letters: Sequence[Label] | None, limits: Limits
+) -> Compiled:
+    """The minimal machine over `letters`, or over all labels of `names` if there are none."""
+    advice = "To follow a task without building its graph, use Monitor."
+    budget = Budget.for_graph(limits, lambda: limits.exceeded("subtasks", "The progression graph's size", advice))
+    most = max(2 * limits.subtasks, 1000) if limits.subtasks < 50_000 else limits.subtasks
+    machine: Machine
+    if letters is None:
+        machine, starts = _over_labels(tasks, names, budget, most)
+    else:
+        machine, starts = _over_letters(tasks, TableBuilder(letters, names, budget, most, limits))
+    compiled = _minimal(machine, starts, budget)
+    if len(compiled.parents) > limits.subtasks:
+        raise budget.refusal()
+    return compiled
+
+
+def _over_letters(tasks: Sequence[Task], builder: TableBuilder) -> tuple[TableMachine, list[int]]:
+    machines, starts, offset = [], [], 0
+    for task in tasks:
+        machine, start = builder.build(*task)
+        machines.append(machine)
+        starts.append(offset + start)
+        offset += len(machine)
+        builder.check_cells(offset)
+    return machines[0] if len(machines) == 1 else TableMachine.side_by_side(machines), starts
+
+
+def _over_labels(
+    tasks: Sequence[Task], names: Sequence[str], budget: Budget, most: int
+) -> tuple[DiagramMachine, list[int]]:
+    machines, start_of, offset = [], {}, 0
+    for stop in sorted({stop for _, stop in tasks}):
+        terms = [term for term, stops in tasks if stops == stop]
+        machine, starts = explore_labels(terms, stop, names, budget, most)
+        machines.append(machine)
+        start_of.update({(term, stop): offset + start for term, start in zip(terms, starts, strict=True)})
+        offset += len(machine)
+    return DiagramMachine.side_by_side(machines), [start_of[task] for task in tasks]
+
+
+def _minimal(machine: Machine, starts: list[int], budget: Budget) -> Compiled:
+    """Merges states that behave alike, and numbers the rest breadth first, one task after another.
+
+    No separate search finds the verdicts: a step succeeds if it accepts and leads to a state that behaves like true,
+    and fails if it does not accept and leads to one that behaves like false.
+    """
+    classes = representatives(machine, budget)
+    targets = np.repeat(classes, 2)
+    fails, succeeds = 2 * np.flatnonzero(classes == NEVER), 2 * np.flatnonzero(classes == ALWAYS) + 1
+    targets[fails] = targets[succeeds] = NOWHERE
+    parents = machine.walk(targets[2 * np.array(starts)].tolist(), targets.take(machine.cells))
+    count = len(parents)
+    order = np.fromiter(parents, np.intp, count)
+    outcomes = renumbering(order, classes)
+    outcomes[succeeds], outcomes[fails] = 2 * count + 1, 2 * (count + 1)
+    before = np.fromiter(parents.values(), np.intp, count)
+    return Compiled(
+        machine.select(np.append(order, (ALWAYS, NEVER)), outcomes),
+        [int(outcomes[2 * start]) >> 1 for start in starts],
+        np.where(before == NOWHERE, NOWHERE, _numbers(order, len(classes))[before]),
+    )
+
+
+def _numbers(order: np.ndarray, size: int) -> np.ndarray:
+    numbers = np.zeros(size, np.intp)
+    numbers[order] = np.arange(len(order))
+    return numbers

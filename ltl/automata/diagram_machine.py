@@ -1,0 +1,129 @@
+"""The machine for the alphabet of all labels: a decision diagram for each state, with shared branches."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ltlkit.automata.diagrams import Branch, leaves_with_labels
+from ltlkit.automata.guards import choose
+from ltlkit.automata.machine import NOWHERE, ODD, Key, Machine, scramble
+from ltlkit.formula import FALSE, TRUE, Formula, prop
+from ltlkit.labels import EMPTY, Label
+
+
+class DiagramMachine(Machine):
+    """Each state has a root vertex. `vertices` is [3, vertex]: the level tested, and the vertices for false and true.
+
+    A leaf has the level `len(names)` and points to itself. Only leaves' `cells` mean anything.
+    """
+
+    def __init__(self, roots: np.ndarray, vertices: np.ndarray, cells: np.ndarray, names: Sequence[str]) -> None:
+        self.roots = roots
+        self.vertices = vertices
+        self.cells = cells
+        self.names = names
+
+    def __len__(self) -> int:
+        return len(self.roots)
+
+    @classmethod
+    def side_by_side(cls, machines: Sequence[DiagramMachine]) -> DiagramMachine:
+        roots, vertices, cells, states_before, vertices_before = [], [], [], 0, 0
+        for machine in machines:
+            roots.append(machine.roots + vertices_before)
+            vertices.append(machine.vertices + np.array([[0], [vertices_before], [vertices_before]]))
+            cells.append(machine.cells + 2 * states_before)
+            states_before += len(machine)
+            vertices_before += len(machine.cells)
+        return cls(np.concatenate(roots), np.hstack(vertices), np.concatenate(cells), machines[0].names)
+
+    def select(self, states: np.ndarray, outcomes: np.ndarray) -> DiagramMachine:
+        return DiagramMachine(self.roots[states], self.vertices, outcomes[self.cells], self.names)
+
+    @cached_property
+    def _layers(self) -> list[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
+        """From the bottom up: each level in use, its vertices, and their two children."""
+        levels, low, high = self.vertices
+        order = np.argsort(levels, kind="stable")
+        groups = np.split(order, np.flatnonzero(np.diff(levels[order])) + 1)[:-1]
+        return [(int(levels[group[0]]), group, low[group], high[group]) for group in reversed(groups)]
+
+    def fingerprints(self, values: np.ndarray) -> np.ndarray:
+        for level, group, low, high in self._layers:
+            if_false, if_true = values[low], values[high]
+            mixed = scramble((if_false + (level + 1)) * ODD) + if_true
+            values[group] = np.where(if_false == if_true, if_false, scramble(mixed))
+        return values[self.roots]
+
+    def least(self, values: np.ndarray) -> np.ndarray:
+        for _, group, low, high in self._layers:
+            values[group] = np.minimum(values[low], values[high])
+        return values[self.roots]
+
+    def walk(self, starts: Sequence[int], targets: np.ndarray) -> dict[int, int]:
+        low, high, roots, leads_to = *self.vertices[1:].tolist(), self.roots.tolist(), targets.tolist()
+        parents, seen = {NOWHERE: NOWHERE}, bytearray(len(low))
+        for start in starts:
+            queue = [] if start in parents else [start]
+            parents.setdefault(start, NOWHERE)
+            for state in queue:
+                stack = [roots[state]]
+                while stack:
+                    if not seen[vertex := stack.pop()]:
+                        seen[vertex] = True
+                        if low[vertex] != vertex:
+                            stack += high[vertex], low[vertex]
+                        elif (target := leads_to[vertex]) not in parents:
+                            parents[target] = state
+                            queue.append(target)
+        del parents[NOWHERE]
+        return parents
+
+    def column(self, label: Label) -> np.ndarray:
+        ends = np.arange(len(self.cells))
+        for level, group, low, high in self._layers:
+            ends[group] = ends[high if self.names[level] in label else low]
+        return self.cells[ends[self.roots]]
+
+    def columns(self) -> tuple[Sequence[Label], np.ndarray]:
+        levels, low, high = self.vertices.astype(np.int32)
+        letters, ends, itself = [EMPTY], self.roots[:, None], np.arange(len(levels), dtype=np.int32)
+        for level, name in enumerate(self.names):
+            letters += [letter | {name} for letter in letters]
+            ends = np.hstack([np.where(levels == level, child, itself)[ends] for child in (low, high)])
+        return letters, self.cells[ends]
+
+    @cached_property
+    def _branches(self) -> list[Branch]:
+        """The vertices in the form of `Diagrams.branches`, in which a leaf is `~outcome`."""
+        levels, low, high = self.vertices
+        return list(zip(levels.tolist(), self._as_row[low].tolist(), self._as_row[high].tolist(), strict=True))
+
+    @cached_property
+    def _as_row(self) -> np.ndarray:
+        return np.where(self.vertices[0] == len(self.names), ~self.cells, np.arange(len(self.cells)))
+
+    def examples(self, state: int) -> dict[int, Label]:
+        return leaves_with_labels(int(self._as_row[self.roots[state]]), self._branches, self.names)
+
+    def guards(self, state: int, key: Callable[[int], Key], exact: bool = False) -> dict[Key, Formula]:
+        root = int(self._as_row[self.roots[state]])
+        known: dict[int, dict[Key, Formula]] = {}
+        stack = [root]
+        while stack:
+            if (row := stack.pop()) < 0:
+                known[row] = {key(~row): TRUE}
+            elif row not in known:
+                level, low, high = self._branches[row]
+                if low in known and high in known:
+                    test, if_false, if_true = prop(self.names[level]), known[low], known[high]
+                    known[row] = {
+                        value: choose(test, if_true.get(value, FALSE), if_false.get(value, FALSE))
+                        for value in if_false | if_true
+                    }
+                else:
+                    stack += row, high, low
+        return known[root]

@@ -1,0 +1,60 @@
+"""Implications that can be read off the shape of terms (after Somenzi and Bloem, CAV 2000).
+
+They keep progressed formulas small: `F b | F(a & F b)` is just `F b`. Missing one costs time, never correctness.
+"""
+
+from ltlkit.automata.term import ALWAYS_TRUE, NEVER_TRUE, Term
+
+_REACH = 8  # how many operators deep one comparison may look
+
+
+class Implications:
+    """Links each temporal term with those just inside it that it implies, or that imply it."""
+
+    def __init__(self) -> None:
+        self._known: dict[tuple[Term, Term], bool] = {}
+
+    def link(self, term: Term) -> None:
+        is_next = term.op == "next"
+        inside = [inner for arg in term.args for inner in arg.temporal if (inner.op == "next") == is_next]
+        term.implies = tuple([inner for inner in inside if self._implies(term, inner, _REACH)])
+        if not term.implies:  # a path that has turned outwards can then never turn back, so there are no cycles
+            for inner in inside:
+                if self._implies(inner, term, _REACH):
+                    inner.implies += (term,)
+
+    def _implies(self, x: Term, y: Term, reach: int) -> bool:
+        if x is y or y is ALWAYS_TRUE or x is NEVER_TRUE:
+            return True
+        if not reach or not (x.args or y.args):
+            return False
+        known = self._known.get((x, y))
+        if known is None:
+            known = self._known[x, y] = self._by_logic(x, y, reach - 1) or self._by_time(x, y, reach - 1)
+        return known
+
+    def _by_logic(self, x: Term, y: Term, reach: int) -> bool:
+        if y.op == "and":
+            return all(self._implies(x, arg, reach) for arg in y.args)
+        if x.op == "or":
+            return all(self._implies(arg, y, reach) for arg in x.args)
+        if x.op == "and" and (y in x.args or any(self._implies(arg, y, reach) for arg in x.args)):
+            return True
+        return y.op == "or" and (x in y.args or any(self._implies(x, arg, reach) for arg in y.args))
+
+    def _by_time(self, x: Term, y: Term, reach: int) -> bool:
+        implies = self._implies
+        if x.op == y.op and x.op in ("next", "until", "release") and (y.weak or not x.weak):
+            if x.op == "next":
+                return implies(x.args[0], y.args[0], reach)
+            if x.op == "until" and implies(x.args[0], y.args[0], reach) and implies(x.args[1], y, reach):
+                return True
+            if x.op == "release" and implies(x.args[1], y.args[1], reach):
+                return implies(x.args[0], y.args[0], reach) or implies(x.args[0], y, reach)
+        if y.op == "until":
+            promises = x.op in ("next", "until", "release") and not x.weak
+            if promises and y.args[0] is ALWAYS_TRUE and implies(x.args[x.op == "until"], y, reach):
+                return True
+            if implies(x, y.args[1], reach):
+                return True
+        return x.op == "release" and implies(x.args[1], y, reach)

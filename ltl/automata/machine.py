@@ -1,0 +1,111 @@
+"""A finished deterministic automaton, held in arrays, and its minimisation."""
+
+from __future__ import annotations
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Sequence
+from typing import Self, TypeVar
+
+import numpy as np
+
+from ltlkit.automata.memo import Budget
+from ltlkit.formula import Formula
+from ltlkit.labels import Label
+
+Key = TypeVar("Key", bound=Hashable)
+NOWHERE = -1
+ODD = np.array(0x9E3779B97F4A7C15, np.uint64)
+_HALF = np.array(32, np.uint64)
+
+
+class Machine(ABC):
+    """A Mealy machine: each state and label select a cell, which holds an outcome, `2 * next state + accepts`.
+
+    Until the states are renumbered as subtasks, state 0 is false and state 1 is true.
+    """
+
+    cells: np.ndarray
+
+    @abstractmethod
+    def __len__(self) -> int:
+        """The number of states."""
+
+    @classmethod
+    @abstractmethod
+    def side_by_side(cls, machines: Sequence[Self]) -> Self:
+        """One machine with the states of all, in order."""
+
+    @abstractmethod
+    def select(self, states: np.ndarray, outcomes: np.ndarray) -> Self:
+        """A machine of just these states, in which the outcome o has become `outcomes[o]`."""
+
+    @abstractmethod
+    def fingerprints(self, values: np.ndarray) -> np.ndarray:
+        """For each state, a hash of the function from labels to `values`, of which there is one for each cell."""
+
+    @abstractmethod
+    def least(self, values: np.ndarray) -> np.ndarray:
+        """For each state, the least of the `values` of its cells."""
+
+    @abstractmethod
+    def walk(self, starts: Sequence[int], targets: np.ndarray) -> dict[int, int]:
+        """The states reached breadth first from each start in turn, with the state that first led to each.
+
+        `targets` holds a state, or NOWHERE, for each cell. The order depends only on how the states behave.
+        """
+
+    @abstractmethod
+    def column(self, label: Label) -> np.ndarray:
+        """Every state's outcome on one label."""
+
+    @abstractmethod
+    def columns(self) -> tuple[Sequence[Label], np.ndarray]:
+        """All letters, and the outcomes as [state, letter]."""
+
+    @abstractmethod
+    def examples(self, state: int) -> dict[int, Label]:
+        """Each outcome of a state, with a label that brings it."""
+
+    @abstractmethod
+    def guards(self, state: int, key: Callable[[int], Key], exact: bool = False) -> dict[Key, Formula]:
+        """When a state's outcome has each value of `key`. Unless `exact`, labels that cannot occur go either way."""
+
+
+def scramble(values: np.ndarray) -> np.ndarray:
+    """Mixes the bits of 64-bit words, one to one."""
+    values = (values ^ values >> _HALF) * ODD
+    return values ^ values >> _HALF
+
+
+def representatives(machine: Machine, budget: Budget) -> np.ndarray:
+    """For each state, the first state that gives the same outputs on every trace.
+
+    This is Moore's refinement, with 64-bit fingerprints as the names of classes. Each round folds in the last, so a
+    wrong result needs every state that should split in some round to collide in it.
+    """
+    following = machine.cells >> 1
+    marks = scramble(machine.fingerprints((machine.cells & 1).astype(np.uint64)) + ODD)
+    classes, rounds = 0, 1
+    while classes < (classes := _count(marks)) < len(marks):
+        budget.spend(rounds * (10 + following.size / 200))
+        for _ in range(rounds):
+            marks = scramble(machine.fingerprints(marks.take(following)) + marks * ODD)
+        rounds = min(rounds + 1, 4)
+    if classes == len(marks):
+        return np.arange(classes)
+    _, first, inverse = np.unique(marks, return_index=True, return_inverse=True)
+    return first[inverse]
+
+
+def _count(marks: np.ndarray) -> int:
+    ordered = np.sort(marks)
+    return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
+
+
+def renumbering(states: np.ndarray, classes: np.ndarray) -> np.ndarray:
+    """What each outcome becomes when `states` are numbered in order, and all others follow their class."""
+    numbers = np.zeros(len(classes), np.intp)
+    numbers[states] = np.arange(len(states))
+    outcomes = np.repeat(2 * numbers[classes], 2)
+    outcomes[1::2] += 1
+    return outcomes

@@ -1,0 +1,79 @@
+"""Rows: a state's outcome on every label of an alphabet. Progression is written once, over any kind of row."""
+
+from collections.abc import Sequence
+from typing import Protocol, TypeVar
+
+from ltlkit.automata.states import LOST, WON, States
+from ltlkit.labels import Label
+
+Row = TypeVar("Row")
+
+
+class Rows(Protocol[Row]):
+    """What progression asks of a kind of row. Equal rows compare equal."""
+
+    lost: Row
+    won: Row
+
+    def constant(self, outcome: int) -> Row: ...
+
+    def literal(self, name: str, negated: bool) -> Row: ...
+
+    def both(self, left: Row, right: Row) -> Row: ...
+
+    def either(self, left: Row, right: Row) -> Row: ...
+
+
+class OneLabel:
+    """Rows over a single label: a row is just an outcome."""
+
+    lost, won = LOST, WON
+
+    def __init__(self, states: States, label: Label) -> None:
+        self.states = states
+        self.label = label
+
+    def constant(self, outcome: int) -> int:
+        return outcome
+
+    def literal(self, name: str, negated: bool) -> int:
+        return LOST if (name in self.label) == negated else WON
+
+    def both(self, left: int, right: int) -> int:
+        return right if left == WON else self.states.both[left, right]
+
+    def either(self, left: int, right: int) -> int:
+        return right if left == LOST else self.states.either[left, right]
+
+
+class Listed:
+    """Rows over a list of letters: a row is a tuple of outcomes."""
+
+    def __init__(self, states: States, letters: Sequence[Label]) -> None:
+        self.states = states
+        self.letters = letters
+        self.lost, self.won = self.constant(LOST), self.constant(WON)
+        self._cost = 2 + len(letters) / 8
+
+    def constant(self, outcome: int) -> tuple[int, ...]:
+        return (outcome,) * len(self.letters)
+
+    def literal(self, name: str, negated: bool) -> tuple[int, ...]:
+        present, absent = (LOST, WON) if negated else (WON, LOST)
+        return tuple([present if name in letter else absent for letter in self.letters])
+
+    def both(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
+        if left is self.won:
+            return right
+        self.states.budget.spend(self._cost)
+        return tuple(map(self.states.both.__getitem__, zip(left, right, strict=True)))
+
+    def either(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
+        if left is self.lost:
+            return right
+        self.states.budget.spend(self._cost)
+        return tuple(map(self.states.either.__getitem__, zip(left, right, strict=True)))
+
+    def examples(self, row: tuple[int, ...]) -> dict[int, Label]:
+        """Each outcome in the row, with the first letter that brings it."""
+        return dict(zip(reversed(row), reversed(self.letters), strict=True))

@@ -1,0 +1,88 @@
+"""The machine for a declared alphabet: a table with a row for each state and a column for each letter."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from ltlkit.automata.guards import LetterGuards
+from ltlkit.automata.machine import NOWHERE, ODD, Key, Machine, scramble
+from ltlkit.automata.states import LOST
+from ltlkit.formula import Formula
+from ltlkit.labels import Label
+
+
+class TableMachine(Machine):
+    """`cells[state, column]` is the outcome on `letters[column]`. `names` are the propositions that guards may test."""
+
+    def __init__(self, cells: np.ndarray, letters: Sequence[Label], names: Sequence[str]) -> None:
+        self.cells = cells
+        self.letters = letters
+        self.names = names
+
+    def __len__(self) -> int:
+        return len(self.cells)
+
+    def _with(self, cells: np.ndarray) -> TableMachine:
+        return TableMachine(cells, self.letters, self.names)
+
+    @classmethod
+    def side_by_side(cls, machines: Sequence[TableMachine]) -> TableMachine:
+        offsets = np.cumsum([0, *map(len, machines)])
+        return machines[0]._with(np.concatenate([m.cells + 2 * at for m, at in zip(machines, offsets, strict=False)]))
+
+    def product(self, other: TableMachine) -> TableMachine:
+        """The conjunction. The pair (i, j) is state `(i - 1) * (len(other) - 1) + j`, or false if either is."""
+        left, right = self.cells[1:, None], other.cells[None, 1:]
+        hopeless = -4 * len(self) * len(other)  # so low that a sum with it is negative
+        high = np.where(left > 1, ((left & ~1) - 2) * (len(other) - 1), hopeless)
+        pairs = np.maximum(high + np.where(right > 1, right & ~1, hopeless), LOST) | (left & 1 & right)
+        return self._with(np.concatenate([self.cells[:1], pairs.reshape(-1, len(self.letters))]))
+
+    def select(self, states: np.ndarray, outcomes: np.ndarray) -> TableMachine:
+        return self._with(outcomes.take(self.cells.take(states, axis=0)))
+
+    def fingerprints(self, values: np.ndarray) -> np.ndarray:
+        return values @ self._weights
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        return scramble(np.arange(1, len(self.letters) + 1, dtype=np.uint64) * ODD) | 1
+
+    def least(self, values: np.ndarray) -> np.ndarray:
+        return values.min(axis=1)
+
+    def walk(self, starts: Sequence[int], targets: np.ndarray) -> dict[int, int]:
+        parents, rows = {NOWHERE: NOWHERE}, targets.tolist()
+        for start in starts:
+            queue = [] if start in parents else [start]
+            parents.setdefault(start, NOWHERE)
+            for state in queue:
+                for target in rows[state]:
+                    if target not in parents:
+                        parents[target] = state
+                        queue.append(target)
+        del parents[NOWHERE]
+        return parents
+
+    def column(self, label: Label) -> np.ndarray:
+        return self.cells[:, self.letters.index(label)]
+
+    def columns(self) -> tuple[Sequence[Label], np.ndarray]:
+        return self.letters, self.cells
+
+    def examples(self, state: int) -> dict[int, Label]:
+        return dict(zip(self.cells[state, ::-1].tolist(), reversed(self.letters), strict=True))
+
+    def guards(self, state: int, key: Callable[[int], Key], exact: bool = False) -> dict[Key, Formula]:
+        chosen: dict[Key, int] = {}
+        for column, value in enumerate(map(key, self.cells[state].tolist())):
+            chosen[value] = chosen.get(value, 0) | 1 << column
+        describe = self._guards.exact if exact else self._guards.brief
+        return {value: describe(letters) for value, letters in chosen.items()}
+
+    @cached_property
+    def _guards(self) -> LetterGuards:
+        return LetterGuards(self.letters, self.names)

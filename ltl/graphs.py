@@ -1,0 +1,46 @@
+"""A decomposition as networkx graphs."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import networkx
+
+from ltlkit.formula import join
+
+if TYPE_CHECKING:
+    from ltlkit.decomposition import Decomposition
+
+
+def progression_graph(decomposition: Decomposition) -> networkx.DiGraph:
+    """Every node and edge, self-loops included."""
+    d, graph, count = decomposition, networkx.DiGraph(), 0
+    graph.add_nodes_from(range(d.failure + 1))
+    for node in range(d.failure + 1):
+        edges = d.edges(node)
+        count += len(edges)
+        if count > d.limits.edges:
+            raise d.limits.exceeded("edges", "The graph's size", "successors(label) and Monitor need no edges.")
+        graph.add_edges_from((node, target, {"guard": guard}) for target, guard in edges.items())
+    kinds = {d.success: "success", d.failure: "failure"}
+    for node, data in graph.nodes(data=True):
+        data.update(formula=d.formula(node), kind=kinds.get(node, "subtask"), starts=[])
+    for name, node in d.start.items():
+        graph.nodes[node]["starts"].append(name)
+    return graph
+
+
+def condensation(graph: networkx.DiGraph) -> networkx.DiGraph:
+    """Each strongly connected part as its first node. `dag.graph["mapping"]` takes any node to that one."""
+    parts = sorted(map(sorted, networkx.strongly_connected_components(graph)))
+    first = {node: part[0] for part in parts for node in part}
+    dag = networkx.DiGraph(mapping=first)
+    for part in parts:
+        starts = [name for node in part for name in graph.nodes[node]["starts"]]
+        dag.add_node(part[0], **graph.nodes[part[0]] | {"members": frozenset(part), "starts": starts})
+    guards: dict[tuple[int, int], dict] = {}
+    for source, target, guard in graph.edges(data="guard"):
+        if first[source] != first[target]:
+            guards.setdefault((first[source], first[target]), {})[guard] = None
+    dag.add_edges_from((*edge, {"guard": join("or", ways)}) for edge, ways in guards.items())
+    return dag
