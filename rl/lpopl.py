@@ -8,11 +8,9 @@ from typing import Any
 import numpy as np
 
 from ltlkit.rl import compiled
-from ltlkit.rl.curriculum import episode_limit
-from ltlkit.rl.exploration import NOTHING
 from ltlkit.rl.policy import Policy
 from ltlkit.rl.task_agent import TaskAgent, TaskEpisode
-from ltlkit.rl.task_events import task_effects
+from ltlkit.rl.task_events import TaskEvent, task_effects
 from ltlkit.rl.world import Step
 
 
@@ -42,7 +40,7 @@ class LPOPL(TaskAgent):
         self.values.add_heads(len(self.decomposition.subtasks) - self.values.heads)
         self.values.settle()
 
-    def _meaning(self, event: tuple[frozenset[str], bool, bool]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    def _meaning(self, event: TaskEvent) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         return task_effects(self.decomposition, event)
 
     def _run(self, last_step: int) -> None:
@@ -55,15 +53,10 @@ class LPOPL(TaskAgent):
         return TaskEpisode(observation, label, **self._start(label, self.settings.explore))
 
     def _act(self, episode: TaskEpisode) -> int:
-        if episode.exploring and (action := self.values.explore(episode.observation)) != NOTHING:
-            return action
-        episode.exploring = False
         head = min(episode.node, self.values.heads - 1)  # once the task is decided, any head will do
-        return self.values.act(episode.observation, head, self.epsilon)
+        return self._choose(episode, self.values, episode.observation, head)
 
     def _observe(self, episode: TaskEpisode, action: int, step: Step, label: frozenset[str]) -> bool:
-        limit = episode_limit(self.episode_steps, episode.exploring, self.values.memory.tried)
-        truncated = step.truncated or episode.length >= limit
-        event = label, step.terminated, truncated
+        event = self._event(episode, self.values, step, label)
         self.values.observe(episode.observation, action, step.observation, event, step.terminated)
-        return self._advance(episode, label, step.terminated or truncated)
+        return self._advance(episode, event)

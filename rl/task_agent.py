@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import groupby
 from typing import Any, Self
 
 from gymnasium import Env
@@ -11,10 +10,13 @@ from gymnasium.vector import VectorEnv
 from ltlkit import Decomposition, decompose, parse
 from ltlkit.errors import LTLError, suggestion
 from ltlkit.rl.agent import Agent, Episode
-from ltlkit.rl.curriculum import Curriculum
+from ltlkit.rl.curriculum import Curriculum, episode_limit
+from ltlkit.rl.exploration import NOTHING
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.policy import Policy
-from ltlkit.rl.task_events import task_effects
+from ltlkit.rl.task_events import TaskEvent, task_effects
+from ltlkit.rl.values import HeadValues
+from ltlkit.rl.world import Step
 
 
 @dataclass
@@ -91,14 +93,9 @@ class TaskAgent(Agent):
 
     @classmethod
     def _arguments(cls, state: dict[str, Any]) -> dict[str, Any]:
-        d: Any = None
-        for until, rows in groupby(state["tasks"], key=lambda row: row[2]):
-            tasks = {name: parse(text) for name, text, _ in rows}
-            if d is None:
-                d = decompose(tasks, state["task_alphabet"], until, propositions=state["propositions"])
-            else:
-                d = d.extended(tasks, until)
-        return {"tasks": d}
+        tasks = {name: parse(text) for name, text, _ in state["tasks"]}
+        until = {name: rule for name, _, rule in state["tasks"]}
+        return {"tasks": decompose(tasks, state["task_alphabet"], until, state["propositions"])}
 
     def _load_state(self, state: dict[str, Any]) -> None:
         super()._load_state(state)
@@ -132,7 +129,7 @@ class TaskAgent(Agent):
             return self._starts.index(start)
         return next(index for index in range(len(self._starts)) if start in self._subtasks_of(index))
 
-    def _effect(self, node: int, event: tuple[frozenset[str], bool, bool]) -> tuple[float, bool, int]:
+    def _effect(self, node: int, event: TaskEvent) -> tuple[float, bool, int]:
         """One subtask's reward, done flag and next subtask."""
         rewards, dones, next_heads = task_effects(self.decomposition, event)
         return float(rewards[node]), bool(dones[node]), int(next_heads[node])
@@ -143,11 +140,24 @@ class TaskAgent(Agent):
         node = int(self.decomposition.successors(label)[self._starts[task]])
         return {"task": task, "node": node, "exploring": exploring}
 
-    def _advance(self, episode: TaskEpisode, label: frozenset[str], stopped: bool) -> bool:
-        """Move the episode's task on by one label, and say whether the episode goes on."""
+    def _choose(self, episode: TaskEpisode, values: HeadValues, observation: Any, head: int) -> int:
+        """An exploring episode's next action while there is something to explore, and else the head's."""
+        if episode.exploring and (action := values.explore(observation)) != NOTHING:
+            return action
+        episode.exploring = False
+        return values.act(observation, head, self.epsilon)
+
+    def _event(self, episode: TaskEpisode, values: HeadValues, step: Step, label: frozenset[str]) -> TaskEvent:
+        """What a step means to tasks. The agent's own episode limit counts as truncation."""
+        limit = episode_limit(self.episode_steps, episode.exploring, values.memory.tried)
+        return label, step.terminated, step.truncated or episode.length >= limit
+
+    def _advance(self, episode: TaskEpisode, event: TaskEvent) -> bool:
+        """Move the episode's task on by one step, and say whether the episode goes on."""
+        label, terminated, truncated = event
         d, before = self.decomposition, episode.node
         episode.node = int(d.successors(label)[before])
-        if not stopped and (episode.exploring or episode.node < d.success):
+        if not (terminated or truncated) and (episode.exploring or episode.node < d.success):
             return True
         succeeded = episode.node == d.success or bool(d.accepting(label)[before])
         self.curriculum.finish(self.settings, self.steps, episode.task, succeeded, episode.length)

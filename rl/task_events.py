@@ -10,8 +10,10 @@ if TYPE_CHECKING:
     from ltlkit import Decomposition
     from ltlkit.rl.targets import Events
 
+TaskEvent = tuple[frozenset[str], bool, bool]
 
-def task_effects(d: "Decomposition", event: tuple[frozenset[str], bool, bool]) -> tuple[Any, Any, Any]:
+
+def task_effects(d: "Decomposition", event: TaskEvent) -> tuple[Any, Any, Any]:
     """The reward, done flag and next head of every subtask."""
     label, terminated, truncated = event
     rewards, dones, next_heads = relabel(d, [label], terminated, truncated)

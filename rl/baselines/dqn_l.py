@@ -47,24 +47,22 @@ class DQNL(TaskAgent):
         return (*leaves(self.world.observation_space, observation), self._numbers[task].get(node, 0))
 
     def _begin(self, observation: Any, label: frozenset[str]) -> TaskEpisode:
-        return TaskEpisode(observation, label, **self._start(label, explore=False))
+        return TaskEpisode(observation, label, **self._start(label, self.settings.explore))
 
     def _act(self, episode: TaskEpisode) -> int:
-        return self.values[episode.task].act(
-            self._joined(episode.task, episode.observation, episode.node), 0, self.epsilon
-        )
+        joined = self._joined(episode.task, episode.observation, episode.node)
+        return self._choose(episode, self.values[episode.task], joined, 0)
 
     def _observe(self, episode: TaskEpisode, action: int, step: Step, label: frozenset[str]) -> bool:
-        task, node = episode.task, episode.node
-        truncated = step.truncated or episode.length >= self.episode_steps
+        task, node, done = episode.task, episode.node, True
+        event = self._event(episode, self.values[task], step, label)
         if node < self.decomposition.success:
-            reward, done, next_node = self._effect(node, (label, step.terminated, truncated))
-            before, after = (
-                self._joined(task, episode.observation, node),
-                self._joined(task, step.observation, next_node),
-            )
+            reward, done, next_node = self._effect(node, event)
+            before = self._joined(task, episode.observation, node)
+            after = self._joined(task, step.observation, next_node)
             self.values[task].observe(before, action, after, (reward, done), done)
-        return self._advance(episode, label, step.terminated or truncated)
+        episode.exploring &= not done  # past its own task's end there is nothing to learn
+        return self._advance(episode, event)
 
 
 def _own_effects(event: tuple[float, bool]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

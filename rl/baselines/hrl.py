@@ -110,7 +110,7 @@ class HRLE(TaskAgent):
         return self.values.act(episode.observation, self._heads[episode.option], self.epsilon)
 
     def _observe(self, episode: Any, action: int, step: Step, label: frozenset[str]) -> bool:
-        event = label, step.terminated, step.truncated or episode.length >= self.episode_steps
+        event = self._event(episode, self.values, step, label)
         self.values.observe(episode.observation, action, step.observation, event, step.terminated)
         if episode.node < self.decomposition.success:
             reward, done, node = self._effect(episode.node, event)
@@ -123,7 +123,7 @@ class HRLE(TaskAgent):
                 value = self.controller.get(choice := (episode.chosen_in, episode.option), 1.0)
                 self.controller[choice] = value + STEP_SIZE * (target - value)
                 episode.option = None
-        return self._advance(episode, label, any(event[1:]))
+        return self._advance(episode, event)
 
 
 class HRLL(HRLE):
