@@ -1,0 +1,1 @@
+"""Boolean composition of value functions, and lifelong learning with it."""

@@ -1,0 +1,72 @@
+"""The loop over episodes, for agents that decide for themselves when a task is done."""
+
+from collections.abc import Iterator
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+from gymnasium import Env
+from gymnasium.vector import VectorEnv
+
+from ltlkit.errors import LTLError
+from ltlkit.rl.exploration import NOTHING
+from ltlkit.rl.settings import check_number
+from ltlkit.rl.world import Step, World, open_world
+
+MOST_STEPS = 1_000_000
+"""The budget of a task that is given none, so that even an endless world is left at last."""
+
+
+class Driver:
+    """Chooses actions in one task until it is `finished`, and counts them in `steps`."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.steps = 0
+        self.finished = False
+
+    def episodes(self, budget: int | None) -> Iterator[None]:
+        """Run episodes, yielding after each, until finished or until `budget` steps are spent."""
+        budget = checked_budget(budget)
+        while not self.finished and self.steps < budget:
+            observation, earned, length, over = self.world.reset([0])[0].observation, 0.0, 0, False
+            self._begin(observation)
+            while not over and (action := self._act(observation, length)) != NOTHING:
+                if self.steps == budget:
+                    return
+                (step,) = self.world.step([action])
+                self.steps += 1
+                self._observe(observation, action, step)
+                observation, earned, length = step.observation, earned + step.reward, length + 1
+                over = step.terminated or step.truncated
+            self._end(earned, length)
+            yield
+
+    def _begin(self, observation: Any) -> None:
+        """Take note of an episode's first observation."""
+
+    def _act(self, observation: Any, length: int) -> int:
+        """An action, `length` steps into the episode, or `NOTHING` to end it."""
+        raise NotImplementedError
+
+    def _observe(self, observation: Any, action: int, step: Step) -> None:
+        raise NotImplementedError
+
+    def _end(self, earned: float, length: int) -> None:
+        raise NotImplementedError
+
+
+def checked_budget(steps: int | None) -> int:
+    if steps is None:
+        return MOST_STEPS
+    check_number("steps", steps, Integral, 0)
+    return int(steps)
+
+
+def task_world(env: Env, seed: int, task: int, use_tables: bool = True) -> World:
+    """The world of an agent's task number `task`, seeded."""
+    if isinstance(env, VectorEnv):
+        raise LTLError("solve takes one world, not a vector of them: make it with gym.make.")
+    world = open_world(env, use_tables)
+    world.seed(int(np.random.SeedSequence([seed, task]).generate_state(1)[0]))
+    return world
