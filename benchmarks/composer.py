@@ -1,0 +1,60 @@
+"""A tabular Composer learns each world for 40,000 steps with no task. Each time then runs from a new formula's text to
+the first action: parsing, decomposing, planning and acting, with nothing reused but the learned values. The figure is
+the median over 500 sampled formulas (`ltlkit.experiments.composer.sample_tasks`), refusals included.
+
+The peer trains tabular LPOPL on one formula through Gymnasium's `step`, from its text until its greedy run is optimal.
+That run is checked every 100 steps, off the clock. Its row compares the medians over the first 21 solvable formulas.
+"""
+
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from statistics import median
+
+import gymnasium as gym
+
+from benchmarks.harness import Row, duration, speedup
+from ltlkit.experiments.composer import STEPS, TASKS, sample_tasks
+from ltlkit.rl.composer.agent import Composer
+from ltlkit.rl.composer.errors import NoPlanError
+from ltlkit.rl.evaluation import Evaluator
+from ltlkit.rl.lpopl import LPOPL
+
+TITLE = "Composer: from a new formula to the first action"
+COMPARED, CHECK_EVERY = 21, 100
+
+
+def rows() -> Iterator[Row]:
+    for world in ("Craft", "Office", "Letter"):
+        env = gym.make(f"ltlkit/{world}-v0")
+        agent = Composer(env).learn(STEPS)
+        texts = [str(task) for task in sample_tasks(env.get_wrapper_attr("propositions"), TASKS, seed=0)]
+        _first_action(agent, env, "F true")  # loads the compiled code
+        timings = [_first_action(agent, env, text) for text in texts]
+        yield Row(f"{world}, median of {TASKS}", duration(median(took for took, _ in timings)), goal="under 10 ms")
+        solvable = ((text, took) for text, (took, planned) in zip(texts, timings, strict=True) if planned)
+        compared, ours = zip(*islice(solvable, COMPARED), strict=True)
+        peer = median(_training(env, text) for text in compared)
+        yield speedup(f"{world}, against training LPOPL", median(ours), peer, "100x")
+
+
+def _first_action(agent: Composer, env: gym.Env, text: str) -> tuple[float, bool]:
+    """The seconds taken, and whether there was a plan."""
+    observation, info = env.reset()
+    action, start = None, time.perf_counter()
+    with suppress(NoPlanError):
+        action = agent.policy(text)(observation, info["label"])
+    return time.perf_counter() - start, action is not None
+
+
+def _training(env: gym.Env, text: str) -> float:
+    start = time.perf_counter()
+    agent = LPOPL(gym.Wrapper(env), text)  # any wrapper keeps the agent from stepping the world's tables itself
+    took = time.perf_counter() - start
+    evaluator = Evaluator(agent, env)
+    while evaluator().score < 1:
+        start = time.perf_counter()
+        agent.learn(CHECK_EVERY)
+        took += time.perf_counter() - start
+    return took

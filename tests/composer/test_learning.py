@@ -1,0 +1,143 @@
+import runpy
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.wrappers import TimeLimit, TransformObservation
+
+from ltlkit import LTLError
+from ltlkit.envs import suite
+from ltlkit.errors import LimitError
+from ltlkit.experiments.plan_map import draw_plan
+from ltlkit.rl import LPOPL, Composer, evaluate, load
+from ltlkit.rl.composer.errors import NoPlanError
+
+ERRAND = suite("office")["coffee_and_mail"]
+SMALL_MAP = "XXXXXXXXX\nXa   ss X\nX  A ssbX\nX d  ss X\nX     a X\nXXXXXXXXX\n"
+
+
+class HopefulTable:
+    """A caller's learner with only the two required methods, whose values start too high."""
+
+    made = 0
+
+    def __init__(self, observation_space, action_space, heads):
+        self.table = np.ones((observation_space.n, heads, action_space.n))
+        HopefulTable.made += 1
+
+    def q_values(self, observations):
+        return self.table[observations]
+
+    def update(self, observations, actions, targets):
+        self.table[observations, :, actions] += 0.5 * (targets - self.table[observations, :, actions])
+
+
+def noisy(env):
+    """The same world, seen as floats that never repeat."""
+    rng, size = np.random.default_rng(0), env.observation_space.n
+    space = gym.spaces.Box(-1, 2, (size,), np.float64)
+    return TransformObservation(env, lambda cell: np.eye(size)[cell] + rng.normal(0, 0.01, size), space)
+
+
+def test_a_callers_learner_plans_optimally_and_refuses_the_impossible(line):
+    agent = Composer(line("ab.c.A..c"), HopefulTable).learn(1_500)
+    assert evaluate(agent, tasks=["F(c & F a)", "F(b & X a)", "F(c & X F c)"]).score == 1
+    with pytest.raises(NoPlanError, match="impossible here"):
+        agent.policy("!b U a")
+
+
+def test_heads_grow_by_doubling(line):
+    before = HopefulTable.made
+    agent = Composer(line("A" + "ab" * 100), HopefulTable, update_every=100).learn(2_000)
+    assert len(agent.goals) == 200
+    assert HopefulTable.made - before == 5
+
+
+def test_the_deep_learner_composes():
+    pytest.importorskip("torch")
+    agent = Composer(gym.make("ltlkit/Craft-v0", map=SMALL_MAP, observation="features"), "dqn").learn(3_000)
+    tasks = ["F(got_wood & F used_toolshed)", "!at_shelter U used_toolshed", "F got_grass & F used_toolshed"]
+    result = evaluate(agent, tasks=tasks)
+    assert result.success == 1
+    assert result.score > 0.9
+    assert evaluate(agent.few_shot(tasks)).success == 1
+
+
+def test_goal_names_the_places_of_observations_that_never_repeat(line):
+    pytest.importorskip("torch")
+    env = noisy(line("a.c.A..cb"))
+    with pytest.raises(LimitError, match="goal="):
+        Composer(env, "dqn", update_every=10**6).learn(5_000)
+    agent = Composer(env, "dqn", goal=lambda observation, info: observation.argmax()).learn(2_000)
+    assert [stop.place for stop in agent.plan("F(c & F b)").stops] == [7, 8]
+    assert evaluate(agent, tasks="F(c & F b)").results[0].steps == 4
+
+
+def test_a_labeller_in_a_vector_of_worlds():
+    def make():
+        return gym.make("FrozenLake-v1", is_slippery=False)
+
+    def labeller(cell, info):
+        return {"hole": cell in (5, 7, 11, 12), "gift": cell == 15, "corner": cell in (3, 15)}
+
+    agent = Composer(gym.vector.SyncVectorEnv([make] * 3), labeller=labeller).learn(2_000)
+    assert evaluate(agent, make(), "F(corner & X F gift) & G !hole").results[0].steps == 8
+    with pytest.raises(NoPlanError, match="Did you mean 'gift'"):
+        agent.policy("F gifts")
+
+
+def test_a_saved_agent_plans_and_learns_as_before(tmp_path):
+    env = gym.make("ltlkit/Office-v0")
+    agent = Composer(env).learn(300)
+    agent.save(tmp_path / "agent")
+    loaded = load(tmp_path / "agent", env).learn(1_500)
+    assert loaded.plan(ERRAND) == agent.learn(1_500).plan(ERRAND)
+    assert np.array_equal(loaded.learner.table, agent.learner.table)
+
+
+def test_loading_needs_the_goal_function_again(tmp_path):
+    env, cell = gym.make("ltlkit/Office-v0"), lambda observation, info: info["cell"]
+    Composer(env, goal=cell).learn(2_000).save(tmp_path / "agent")
+    with pytest.raises(LTLError, match="goal="):
+        load(tmp_path / "agent", env)
+    assert load(tmp_path / "agent", env, goal=cell).plan(ERRAND).steps == 29
+
+
+def test_few_shot_under_slip_starts_well_and_can_be_saved(tmp_path):
+    env = gym.make("ltlkit/Office-v0", slip=0.1)
+    agent = Composer(env).learn(20_000)
+    assert "chance" in str(agent.plan(ERRAND))
+    agent.few_shot(ERRAND).learn(100).save(tmp_path / "student")
+    student = load(tmp_path / "student", env)
+    assert type(student) is LPOPL
+    assert evaluate(student, episodes=200).score > 0.85 > evaluate(LPOPL(env, ERRAND).learn(100)).score
+
+
+def test_few_shot_on_a_callers_learner_starts_from_the_composed_policy(line):
+    student = Composer(line(".c.A..cb."), HopefulTable).learn(1_000).few_shot("F(c & F b)")
+    assert (student.steps, evaluate(student).score) == (0, 1)
+
+
+def test_few_shot_keeps_a_task_that_is_judged_at_the_end(line):
+    assert evaluate(Composer(TimeLimit(line("b.A.a"), 20)).learn(500).few_shot("G !b & F G a")).success == 1
+
+
+def test_the_picture_shows_each_step_and_stop(tmp_path, line):
+    agent = Composer(gym.make("ltlkit/Office-v0")).learn(2_000)
+    board = draw_plan(agent, ERRAND, tmp_path / "plan.png").axes[0]
+    assert len(board.lines) == 29 + 1
+    assert [text.get_text() for text in board.texts] == ["1", "2", "3"]
+    assert (tmp_path / "plan.png").read_bytes().startswith(b"\x89PNG")
+    with pytest.raises(LTLError, match="grid world"):
+        draw_plan(Composer(line("A.a")).learn(50), "F a")
+
+
+def test_the_example(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    runpy.run_path(str(Path(__file__).parents[2] / "examples" / "composer.py"))
+    printed = capsys.readouterr().out
+    assert "29 steps, the fewest possible" in printed
+    assert "optimum: 1.0" in printed
+    assert "impossible here" in printed
+    assert (tmp_path / "plan.png").exists()

@@ -1,0 +1,157 @@
+import json
+import pickle
+
+import gymnasium as gym
+import numpy as np
+import pytest
+from gymnasium.wrappers import TimeLimit
+
+from ltlkit import LTLError
+from ltlkit.envs import FiniteEnv, make_tables, suite
+from ltlkit.rl import Composer, evaluate
+from ltlkit.rl.composer.errors import CountsStepsWarning, NoPlanError
+
+
+def learned(env, steps=400, **options):
+    return Composer(env, **options).learn(steps)
+
+
+def steps_taken(agent, task):
+    return evaluate(agent, tasks=task).results[0].steps
+
+
+@pytest.mark.parametrize(
+    ("text", "task", "steps"),
+    [
+        (".c.A..cb.", "F(c & F b)", 4),  # the nearer coffee is the wrong one
+        (".a.A.", "F(a & X F a)", 4),  # off and on again
+        ("a..A.", "F(a & X F a)", 4),  # into the wall
+        ("a..A.", "F(a & X F(!a & F a))", 5),
+        (".a.A.", "F(a & F !a)", 3),
+        ("aaA.", "F(a & X a & X X !a)", 4),
+        ("ba.bA..ab", "F(a & (a U b))", 1 + 2 + 1),
+        ("b.aA..ab", "F(a & X b)", 4),  # only the further pair are neighbours
+        (".abA...a", "!b U a", 4),
+        ("accccA.", "F a", 5),  # across other labels
+        ("A..a", "F(a & X true)", 4),
+        ("A..a", "!a", 1),  # the reset's label decides, and the first step reports it
+    ],
+)
+@pytest.mark.filterwarnings("ignore::ltlkit.rl.composer.errors.CountsStepsWarning")
+def test_subtle_tasks_take_the_fewest_steps(line, text, task, steps):
+    agent = learned(line(text))
+    assert agent.plan(task).steps == steps_taken(agent, task) == steps
+
+
+def test_the_myopic_rule_takes_eight_steps_for_four(line):
+    plan = learned(line(".c.A..cb.")).plan("F(c & F b)", myopic=True)
+    assert (plan.steps, plan.exact) == (8, False)
+    assert [stop.place for stop in plan.stops] == [1, 7]
+
+
+def test_a_plan_explains_itself():
+    plan = learned(gym.make("ltlkit/Office-v0"), 2_000).plan("F(coffee & X F office) & G !decoration")
+    assert str(plan).splitlines() == [
+        "Plan for F(coffee & X F office) & G !decoration: 15 steps, the fewest possible.",
+        "  step 12: coffee at (2, 3)",
+        "  step 15: office at (4, 4)",
+    ]
+    assert json.loads(json.dumps(plan.to_dict()))["stops"][1]["place"] == [4, 4]
+
+
+def test_the_papers_optimal_steps(data):
+    optimal = json.loads((data / "craft" / "optimal_steps.json").read_text())
+    agent = learned(gym.make("ltlkit/Craft-v0", map=data / "craft" / "map_5.txt"), 4_000)
+    for name in ("sequence", "interleaving"):
+        assert [agent.plan(task).steps for task in suite(name).values()] == optimal["map_5"][name]
+
+
+@pytest.mark.parametrize(
+    ("text", "exits", "task", "reason", "words"),
+    [
+        ("a.A.b", "", "F a & G !a", "unsatisfiable", "Unsatisfiable"),
+        ("cx.A.b", "x", "F c", "impossible", "No state has been seen with c"),
+        ("ab.A.", "", "!b U a", "impossible", "It can fail at b"),
+        ("a.A.b", "", "a & F b", "impossible", "label at the start"),
+        ("a.A.b", "ab", "F(a & F b)", "impossible", "before the episode ends"),
+        ("a.A.b", "", "F(a & X X b)", "counts_steps", "few_shot"),
+        (".a.A.", "", "F G a", "impossible", "judged at the end"),
+    ],
+)
+def test_a_task_with_no_plan_says_why(line, text, exits, task, reason, words):
+    with pytest.raises(NoPlanError, match=words) as caught:
+        learned(line(text, exits)).policy(task)
+    assert pickle.loads(pickle.dumps(caught.value)).reason == reason
+
+
+def test_what_has_not_been_learned_is_not_called_impossible(line):
+    agent = Composer(line("A" + "." * 30 + "a"))
+    for steps in (0, 10):
+        with pytest.raises(NoPlanError, match=r"learn\(\)") as caught:
+            agent.learn(steps).policy("F a")
+        assert caught.value.reason == "unlearned"
+    assert agent.learn(400).plan("F a").steps == 31
+
+
+def test_a_task_that_counts_steps_warns_and_few_shot_solves_it(line):
+    agent = learned(line("b.a.A"))
+    with pytest.warns(CountsStepsWarning, match="few_shot"):
+        agent.policy("F(a & X X b)")
+    assert "counts steps" in str(agent.plan("F(a & X X b)"))
+    assert evaluate(agent.few_shot("F(a & X[5] b)")).score == 1
+
+
+def test_a_time_limit_rules_out_late_plans(line):
+    agent = learned(TimeLimit(line("a..A..b"), 8))
+    assert steps_taken(agent, "F a") == 3
+    with pytest.raises(NoPlanError, match="takes 9 steps, and the world's time limit is 8"):
+        agent.policy("F a & F b")
+
+
+@pytest.mark.parametrize("task", ["G !b", "F G a", "G F a & G !b", "G(c -> F a)"])
+def test_tasks_judged_at_the_end_are_held(line, task):
+    agent = learned(TimeLimit(line("a.cA.b"), 12))
+    assert agent.plan(task).holds
+    assert steps_taken(agent, task) == 12
+
+
+def test_a_task_judged_at_the_end_ends_the_episode_if_it_can(line):
+    agent = learned(line("xbA..x", exits="x"))
+    assert steps_taken(agent, "G !b") == 3
+    assert "an exit at 5, which ends the episode" in str(agent.plan("G !b"))
+
+
+def test_a_random_start_with_no_plan_is_refused_at_the_first_call():
+    moves = np.clip(np.arange(5)[:, None] + [-1, 1], 0, 4)
+    agent = learned(FiniteEnv(make_tables(moves, [{"a"}, set(), {"b"}, set(), set()], start=[0, 0.5, 0, 0, 0.5])))
+    assert agent.policy("!b U a")(1, set()) == 0
+    with pytest.raises(NoPlanError, match="can fail at b"):
+        agent.policy("!b U a")(4, set())
+
+
+def test_a_long_plan_does_not_underflow(line):
+    agent, task = learned(line("aA" + "." * 198 + "b"), 3_000), "true"
+    for _ in range(25):
+        task = f"F(a & F(b & {task}))"
+    assert agent.plan(task).steps == 1 + 49 * 200
+
+
+def test_the_night_clock_is_planned_exactly_once_it_is_explored():
+    env = gym.make("ltlkit/Craft-v0", map="XXXXXXXXX\nXa    AsX\nX      bX\nXXXXXXXXX\n", night=True)
+    task = "F(got_wood & F used_toolshed) & G(is_night -> at_shelter)"
+    assert evaluate(learned(env, 8_000), tasks=task).score == 1
+
+
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        (lambda agent: agent.policy("F aa"), "Did you mean 'a'"),
+        (lambda agent: agent.policy(["F a", "F b"]), "one task"),
+        (lambda agent: agent.plan("F a", start=3), "observation, label"),
+        (lambda agent: Composer(agent.world.env, gamma=1), "gamma"),
+        (lambda agent: Composer(agent.world.env, goal="cell"), "must be a function"),
+    ],
+)
+def test_bad_input_is_refused(line, call, words):
+    with pytest.raises(LTLError, match=words):
+        call(learned(line("a.A.b")))
