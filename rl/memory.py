@@ -1,5 +1,6 @@
 """Where transitions wait to be replayed."""
 
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from ltlkit.rl.chance import several_below
 from ltlkit.rl.experience import Experience, no_experience, record, sample, with_room
 from ltlkit.rl.exploration import NOTHING, explore
 from ltlkit.rl.learners.protocol import Observations
-from ltlkit.rl.observations import ObservationRows, StateIndex, grown
+from ltlkit.rl.observations import ObservationRows, StateIndex, grown, mapped
 
 
 class Batch(NamedTuple):
@@ -63,6 +64,16 @@ class DistinctMemory:
 
     def make_room(self, more_outcomes: int) -> None:
         self.experience = with_room(self.experience, len(self.states), more_outcomes)
+
+    def history(self, capacity: int) -> "History":
+        """The same transitions, each as often as it happened, in the order first seen."""
+        history, space = History(self.states.space, capacity), self.states.space
+        outcomes = self.experience.outcomes[1 : len(self) + 1]
+        for outcome in outcomes.repeat(outcomes["count"].round().astype(np.int64))[-capacity:]:
+            both = self.states.observations(np.array([outcome["state"], outcome["next_state"]]))
+            before, after = mapped(space, itemgetter(0), both), mapped(space, itemgetter(1), both)
+            history.add(before, outcome["action"], after, outcome["event"], outcome["reward"], outcome["terminated"])
+        return history
 
     def state(self) -> dict[str, Any]:
         rows = len(self.states), len(self.states), len(self) + 1, 1

@@ -18,6 +18,8 @@ class Settings:
         epsilon_steps: The steps over which that chance first falls from 1 to `epsilon`.
         explore: Whether every other episode seeks out the least tried actions, whatever the task.
         replay: The transitions replayed in an update.
+        sweeps: The backups over the graph of experience that go with each of a network's updates, and give it its
+            targets. 0: the learner bootstraps from its own values.
         update_every: The world steps between updates.
         warmup: The world steps before the first update.
         capacity: The transitions kept, where the memory is a history.
@@ -32,6 +34,7 @@ class Settings:
     epsilon_steps: int = 0
     explore: bool = True
     replay: int = 64
+    sweeps: int = 0
     update_every: int = 1
     warmup: int = 0
     capacity: int = 100_000
@@ -42,7 +45,7 @@ class Settings:
 
     def __post_init__(self) -> None:
         _check(self, Real, 0, 1, "gamma", "epsilon", "pass_rate")
-        _check(self, Integral, 0, math.inf, "epsilon_steps", "replay", "warmup", "turn_steps")
+        _check(self, Integral, 0, math.inf, "epsilon_steps", "replay", "sweeps", "warmup", "turn_steps")
         _check(self, Integral, 1, math.inf, "update_every", "capacity", "turn_limit")
         if self.episode_steps is not None:
             _check(self, Integral, 1, math.inf, "episode_steps")
@@ -56,7 +59,7 @@ class Settings:
 
 _BY_LEARNER: dict[str | None, dict[str, Any]] = {
     "tabular": {"replay": 16},
-    "dqn": {"replay": 64, "update_every": 2, "warmup": 100},
+    "dqn": {"replay": 128, "sweeps": 500, "update_every": 4, "warmup": 100},
     None: {},
 }
 _PRESETS: dict[str, dict[str, Any]] = {
@@ -66,6 +69,7 @@ _PRESETS: dict[str, dict[str, Any]] = {
         "epsilon_steps": 5_000,
         "explore": False,
         "replay": 32,
+        "sweeps": 0,
         "update_every": 1,
         "warmup": 1_000,
         "capacity": 25_000,

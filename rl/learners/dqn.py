@@ -2,6 +2,7 @@
 
 import math
 
+import numpy as np
 import torch
 from gymnasium import Space
 from torch import Tensor, nn
@@ -10,6 +11,9 @@ from ltlkit.errors import LTLError
 from ltlkit.rl.learners.encoding import Encoder
 from ltlkit.rl.learners.networks import CallersTrunk, SeparateNetworks, SharedNetwork, Trunk
 from ltlkit.rl.learners.neural import NeuralLearner, action_count, seeded, usable_device
+from ltlkit.rl.learners.protocol import Observations
+
+NORMALISING_PERIOD = 20
 
 
 class DQNLearner(NeuralLearner):
@@ -23,7 +27,7 @@ class DQNLearner(NeuralLearner):
             tells small ones apart far better.
         hidden: The widths of the default trunk's dense layers.
         learning_rate: Adam's step size.
-        target_period: The number of updates between copies to the target network.
+        averaging: The newest weights' share in the running average that gives all values.
     """
 
     def __init__(
@@ -38,22 +42,34 @@ class DQNLearner(NeuralLearner):
         value_range: tuple[float, float] | None = None,
         hidden: tuple[int, ...] = (192, 192),
         learning_rate: float = 1e-3,
-        target_period: int = 25,
+        averaging: float = 0.02,
     ) -> None:
         if value_range is not None and not -math.inf < value_range[0] < value_range[1] < math.inf:
             raise LTLError(f"value_range must be a finite (least, greatest), not {value_range}.")
-        self.value_range = value_range
-        encoder = Encoder(observation_space, standardise=True, device=usable_device(device))
+        self.value_range, self.averaging = value_range, averaging
+        encoder = Encoder(observation_space, normalise=trunk is None, device=usable_device(device))
         with seeded(seed):
             body = Trunk(encoder, hidden) if trunk is None else CallersTrunk(encoder, trunk)
         network = SharedNetwork(body, action_count(action_space))
-        super().__init__(encoder, network, heads, seed=seed, learning_rate=learning_rate, target_period=target_period)
+        super().__init__(encoder, network, heads, seed=seed, learning_rate=learning_rate)
+
+    def q_values(self, observations: Observations) -> np.ndarray:
+        """The values, as `[batch, heads, actions]`. Averaged weights give them, free of the latest steps' jitter."""
+        return self.target_values(observations)
+
+    def update(self, observations: Observations, actions: np.ndarray, targets: np.ndarray) -> None:
+        if self.updates % NORMALISING_PERIOD == 0:
+            self.encoder.observe(observations)
+        super().update(observations, actions, targets)
+
+    def _catching_up(self) -> float:
+        return max(self.averaging, 5 / (self.updates + 4))  # the first weights are soon forgotten
 
     def _values(self, outputs: Tensor) -> Tensor:
         if self.value_range is None:
             return outputs
         least, greatest = self.value_range
-        return least + (greatest - least) * outputs.sigmoid()
+        return (outputs - 3).sigmoid_().mul_(greatest - least).add_(least)
 
     def _slopes(self, outputs: Tensor, targets: Tensor) -> Tensor:
         if self.value_range is not None:
@@ -77,6 +93,9 @@ class PaperLearner(NeuralLearner):
         seed: int = 0,
         device: str | torch.device = "cpu",
     ) -> None:
-        encoder = Encoder(observation_space, standardise=False, device=usable_device(device))
+        encoder = Encoder(observation_space, normalise=False, device=usable_device(device))
         network = SeparateNetworks(sum(map(math.prod, encoder.shapes)), action_count(action_space))
-        super().__init__(encoder, network, heads, seed=seed, learning_rate=1e-4, target_period=100)
+        super().__init__(encoder, network, heads, seed=seed, learning_rate=1e-4)
+
+    def _catching_up(self) -> float:
+        return float(self.updates % 100 == 0)

@@ -11,6 +11,9 @@ from ltlkit.errors import LimitError, LTLError
 from ltlkit.rl.learners.protocol import Observations
 
 MOST_CATEGORIES = 100_000
+MOST_WHITENED = 128
+MOST_DEVIATIONS = 5.0
+SHRINKAGE = 0.1
 
 
 def is_image(space: Space) -> bool:
@@ -69,39 +72,68 @@ class Raw(nn.Module):
         return batch.reshape(len(batch), *self.shape).float()
 
 
-class Standardised(Raw):
-    """Numbers, less their mean and over their deviation in all the batches trained on so far."""
+class Standardiser(nn.Module):
+    """Takes away the mean of all that it has observed, and divides by the deviation. Axes of length 1 are pooled."""
 
     count: Tensor
     mean: Tensor
     variance: Tensor
     scale: Tensor
 
-    def __init__(self, space: Space) -> None:
-        super().__init__(space)
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        super().__init__()
         self.register_buffer("count", torch.zeros((), dtype=torch.int64))
-        self.register_buffer("mean", torch.zeros(self.shape))
-        self.register_buffer("variance", torch.zeros(self.shape))
-        self.register_buffer("scale", torch.ones(self.shape))
+        self.register_buffer("mean", torch.zeros(shape))
+        self.register_buffer("variance", torch.zeros(shape))
+        self.register_buffer("scale", torch.ones(shape))
 
     def observe(self, batch: Tensor) -> None:
-        """Take a batch into the mean and the deviation."""
-        batch = super().forward(batch)
+        """Take a batch into account."""
         self.count += len(batch)
         share = len(batch) / int(self.count)
         before = batch - self.mean
-        self.mean.add_(before.mean(0), alpha=share)
-        self.variance.lerp_((before * (batch - self.mean)).mean(0), share)
-        self.scale = torch.where(self.variance > 1e-12, self.variance.rsqrt(), 1.0)
+        self.mean += share * self._pooled(before)
+        self._spread(before, batch - self.mean, share)
 
     def forward(self, batch: Tensor) -> Tensor:
-        return (super().forward(batch) - self.mean).mul_(self.scale).clamp_(-5, 5)
+        return (batch - self.mean).mul_(self.scale).clamp_(-MOST_DEVIATIONS, MOST_DEVIATIONS)
+
+    def _spread(self, before: Tensor, after: Tensor, share: float) -> None:
+        """Welford's update, from a batch's differences from the old mean and from the new."""
+        self.variance.lerp_(self._pooled(before * after), share)
+        varies = self.variance > (1e-5 * self.mean) ** 2  # more than rounding would make it
+        self.scale = torch.where(varies, self.variance.rsqrt(), 1.0)
+
+    def _pooled(self, batch: Tensor) -> Tensor:
+        return batch.sum_to_size(self.mean.shape) * (self.mean.numel() / batch.numel())
+
+
+class Whitener(Standardiser):
+    """Also takes away most of the correlation between features, so that fine differences are learned as soon as broad
+    ones (ZCA whitening, with shrinkage)."""
+
+    covariance: Tensor
+    mixing: Tensor
+
+    def __init__(self, features: int) -> None:
+        super().__init__((features,))
+        self.register_buffer("covariance", torch.zeros(features, features))
+        self.register_buffer("mixing", torch.eye(features))
+
+    def forward(self, batch: Tensor) -> Tensor:
+        return super().forward(batch) @ self.mixing
+
+    def _spread(self, before: Tensor, after: Tensor, share: float) -> None:
+        super()._spread(before, after, share)
+        self.covariance.lerp_(before.T @ after / len(before), share)
+        variances, axes = torch.linalg.eigh((self.covariance * self.scale.outer(self.scale)).cpu().double())
+        self.mixing.copy_(axes * (variances.clamp(0) + SHRINKAGE).rsqrt() @ axes.T)
 
 
 class Encoder(nn.Module):
     """Encodes each part of an observation: the values of a flat `Dict`, the items of a `Tuple`, or else the whole."""
 
-    def __init__(self, space: Space, *, standardise: bool, device: torch.device) -> None:
+    def __init__(self, space: Space, *, normalise: bool, device: torch.device) -> None:
         super().__init__()
         self.device = device
         self.keys: list[Any] | None = None
@@ -109,20 +141,28 @@ class Encoder(nn.Module):
         if isinstance(space, spaces.Dict | spaces.Tuple):
             self.keys = list(space.spaces if isinstance(space, spaces.Dict) else range(len(space)))
             parts = [space[key] for key in self.keys]
-        self.parts = nn.ModuleList(_part_encoder(part, standardise) for part in parts)
-        self.shapes: list[Any] = [part.shape for part in self.parts]
-        self.images = [isinstance(part, Pixels) for part in self.parts]
+        readers = [_reader(part) for part in parts]
+        self.shapes = [reader.shape for reader in readers]
+        self.images = [is_image(part) for part in parts]
+        self.readers = nn.ModuleList(readers)
+        self.normalisers = nn.ModuleList(
+            _normaliser(shape, image) if normalise and isinstance(part, spaces.Box) else nn.Identity()
+            for part, shape, image in zip(parts, self.shapes, self.images, strict=True)
+        )
 
-    def forward(self, observations: Observations, *, training: bool = False) -> list[Tensor]:
-        """One float tensor for each part. With `training`, the batch also counts towards the standardisation."""
+    def observe(self, observations: Observations) -> None:
+        """Take a batch into account in normalising."""
+        for normaliser, batch in zip(self.normalisers, self._read(observations), strict=True):
+            if isinstance(normaliser, Standardiser):
+                normaliser.observe(batch)
+
+    def forward(self, observations: Observations) -> list[Tensor]:
+        """One float tensor for each part."""
+        return [scale.forward(batch) for scale, batch in zip(self.normalisers, self._read(observations), strict=True)]
+
+    def _read(self, observations: Observations) -> list[Tensor]:
         arrays = [observations] if self.keys is None else [observations[key] for key in self.keys]
-        encoded = []
-        for part, array in zip(self.parts, arrays, strict=True):
-            batch = as_tensor(array, self.device)
-            if training and isinstance(part, Standardised):
-                part.observe(batch)
-            encoded.append(part.forward(batch))
-        return encoded
+        return [part.forward(as_tensor(array, self.device)) for part, array in zip(self.readers, arrays, strict=True)]
 
 
 def as_tensor(array: Any, device: torch.device, dtype: Any = None) -> Tensor:
@@ -130,17 +170,21 @@ def as_tensor(array: Any, device: torch.device, dtype: Any = None) -> Tensor:
     return torch.from_numpy(np.array(array, dtype=dtype)).to(device)
 
 
-def _part_encoder(space: Space, standardise: bool) -> nn.Module:
+def _normaliser(shape: tuple[int, ...], image: bool) -> Standardiser:
+    if image:
+        return Standardiser((shape[0], 1, 1))
+    return Whitener(shape[0]) if len(shape) == 1 and shape[0] <= MOST_WHITENED else Standardiser(shape)
+
+
+def _reader(space: Space) -> Pixels | OneHot | Raw:
     if is_image(space):
         return Pixels(space)
     if isinstance(space, spaces.Discrete):
         return OneHot(space.n, space.start)
     if isinstance(space, spaces.MultiDiscrete):
         return OneHot(space.nvec, space.start)
-    if isinstance(space, spaces.MultiBinary):
+    if isinstance(space, spaces.Box | spaces.MultiBinary):
         return Raw(space)
-    if isinstance(space, spaces.Box):
-        return Standardised(space) if standardise else Raw(space)
     raise LTLError(
         f"The deep learner cannot read {space}. It takes Box, Discrete, MultiDiscrete and MultiBinary observations, "
         "and a flat Dict or Tuple of those; gymnasium.wrappers.FilterObservation drops other keys."

@@ -27,12 +27,9 @@ class NeuralLearner:
         *,
         seed: int,
         learning_rate: float,
-        target_period: int,
     ) -> None:
-        if not learning_rate > 0 or target_period < 1:
-            raise LTLError(f"learning_rate and target_period must be positive, not {learning_rate}, {target_period}.")
         self.device = encoder.device
-        self.seed, self.learning_rate, self.target_period = seed, learning_rate, target_period
+        self.seed, self.learning_rate = seed, learning_rate
         self.heads = self.updates = 0
         self.encoder = encoder.to(self.device)
         self.network = network.to(self.device).eval()
@@ -59,7 +56,11 @@ class NeuralLearner:
         def slopes(outputs: Tensor) -> Tensor:
             return torch.zeros_like(outputs).scatter_(2, taken, self._slopes(outputs.gather(2, taken), wanted))
 
-        self._descend(self.network.gradients(self.encoder(observations, training=True), slopes))
+        self._descend(self.network.gradients(self.encoder(observations), slopes))
+        self.updates += 1
+        if share := self._catching_up():
+            for lagging, current in self._pairs:
+                lagging.lerp_(current, share)
 
     def add_heads(self, n: int) -> None:
         """Append `n` heads, and keep the others as they are."""
@@ -74,6 +75,7 @@ class NeuralLearner:
             self._trained[name] = self.network.get_parameter(name)
             for moments in (self._means, self._squares):
                 moments[name] = torch.cat([moments[name], torch.zeros_like(rows)])
+        self._pairs = [(self.target.get_parameter(name), weights.detach()) for name, weights in self._trained.items()]
         self.heads += n
 
     def state(self) -> dict[str, np.ndarray]:
@@ -95,6 +97,10 @@ class NeuralLearner:
         for name, tensor in tensors.items():
             tensor.copy_(as_tensor(state[name], self.device))
         self.updates = int(state["updates"])
+
+    def _catching_up(self) -> float:
+        """The share of the way to the trained network that the lagging one goes after this update."""
+        raise NotImplementedError
 
     def _values(self, outputs: Tensor) -> Tensor:
         """The Q-values that the network's outputs stand for."""
@@ -119,10 +125,6 @@ class NeuralLearner:
             weights, gradients, means, squares, [], steps, fused=True, lr=self.learning_rate,
             beta1=0.9, beta2=0.999, eps=1e-8, weight_decay=0.0, amsgrad=False, maximize=False,
         )  # fmt: skip
-        self.updates += 1
-        if self.updates % self.target_period == 0:
-            for lagging, current in zip(self.target.parameters(), self.network.parameters(), strict=True):
-                lagging.copy_(current)
 
     def _tensors(self) -> dict[str, Tensor]:
         groups = {
