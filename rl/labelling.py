@@ -1,17 +1,22 @@
 """Where a world's labels come from, and what is declared about them."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from gymnasium import Env
 from gymnasium.vector import VectorEnv
 
-import ltlkit
-from ltlkit.errors import LTLError, suggestion
-from ltlkit.labels import as_label
+from ltlkit.decomposition import Decomposition, decompose
+from ltlkit.errors import LTLError, unknown
+from ltlkit.formula import Formula
+from ltlkit.labels import as_label, as_propositions
+from ltlkit.monitor import Monitor
+from ltlkit.tasks import as_tasks, rules_by_name
 
 Labeller = Callable[[Any, dict[str, Any]], Any]
 """`(observation, info) -> label`, with the label in any form that ltlkit reads."""
+
+LABELS_KEPT = 10_000
 
 
 class Labelling:
@@ -28,48 +33,80 @@ class Labelling:
         propositions: Sequence[str] | None = None,
         alphabet: Any = None,
     ) -> None:
+        self._hints: dict[str, str] = {}  # why the world lacks a proposition that a task may well name
         if labeller is None:
             propositions = _declared(env, "propositions") if propositions is None else propositions
             alphabet = _declared(env, "alphabet") if alphabet is None else alphabet
+            if isinstance(env, Env):
+                self._hints = _declared(env, "proposition_hints") or {}
         elif not callable(labeller):
             raise LTLError(f"labeller= must be a function (observation, info) -> label, not {labeller!r}.")
         self.labeller = labeller
-        self.propositions = propositions
+        self.propositions = as_propositions(propositions)
         self.alphabet = alphabet
+        self._checked: dict[frozenset[str] | str, frozenset[str]] = {}
 
     def read(self, observation: Any, info: dict[str, Any]) -> frozenset[str]:
         """The label of one reset or step of one world. This calls the labeller, once."""
         if self.labeller is not None:
-            return as_label(self.labeller(observation, info), self.propositions)
+            return self.label(self.labeller(observation, info))
         if "label" not in info:
             raise LTLError(
                 'This world puts no label in info["label"]. Pass labeller=lambda observation, info: {...}, '
                 "which returns the names of the propositions that hold."
             )
-        return as_label(info["label"], self.propositions)
+        return self.label(info["label"])
 
     def label(self, raw: Any) -> frozenset[str]:
         """A label in any form, as a set of names, checked against the propositions."""
-        return as_label(raw, self.propositions)
+        if isinstance(raw, set):
+            raw = frozenset(raw)
+        elif not isinstance(raw, (frozenset, str)):
+            return as_label(raw, self.propositions)
+        label = self._checked.get(raw)
+        if label is None:
+            if len(self._checked) >= LABELS_KEPT:
+                self._checked.clear()
+            label = self._checked[raw] = as_label(raw, self.propositions)
+        return label
 
-    def decompose(self, tasks: Any, until: Any = None) -> "ltlkit.Decomposition":
+    def tasks(self, tasks: Any) -> dict[str, Formula]:
+        """Formulas by name, from one task, a list or a dict, checked against the propositions."""
+        named = as_tasks(tasks, None if self.propositions is None else (*self.propositions, *self._hints))
+        if not named:
+            raise LTLError("There are no tasks: give at least one.")
+        for formula in named.values():
+            self._check_names(formula.propositions)
+        return named
+
+    def decompose(self, tasks: Any, until: Any = None) -> Decomposition:
         """The decomposition of `tasks`, which may be one already. Tasks that cannot succeed here are refused."""
-        if isinstance(tasks, ltlkit.Decomposition):
-            self._check_fit(tasks, until)
-        else:
-            tasks = ltlkit.decompose(tasks, alphabet=self.alphabet, until=until, propositions=self.propositions)
-        if tasks.unsatisfiable:
-            names = ", ".join(map(repr, tasks.unsatisfiable))
-            scope = "" if tasks.alphabet is None else " over the labels that can occur"
-            raise LTLError(f"Unsatisfiable{scope}, so no episode could succeed: {names}.")
+        if not isinstance(tasks, Decomposition):
+            tasks = decompose(self.tasks(tasks), self.alphabet, until, propositions=self.propositions)
+        elif any(rule not in (None, tasks.until[name]) for name, rule in rules_by_name(until, tasks.tasks).items()):
+            raise LTLError(f"This Decomposition was built under other rules: pass until={until!r} to decompose().")
+        self._check_names(tasks.propositions)
+        _refuse_unsatisfiable(tasks.unsatisfiable, tasks.alphabet)
         return tasks
 
-    def _check_fit(self, decomposition: "ltlkit.Decomposition", until: Any) -> None:
-        if until is not None and any(rule != until for rule in decomposition.until.values()):
-            raise LTLError(f"This Decomposition was built under other rules: pass until={until!r} to decompose().")
-        if self.propositions is not None:
-            for name in sorted(set(decomposition.propositions).difference(self.propositions)):
-                raise LTLError(f"The world has no proposition {name!r}.{suggestion(name, self.propositions)}")
+    def monitor(self, task: Any, until: Any = None) -> Monitor:
+        """A monitor for one task. A task that cannot succeed here is refused."""
+        monitor = Monitor(task, self.alphabet, until, self.propositions)
+        _refuse_unsatisfiable([str(task)] if monitor.unsatisfiable else [], self.alphabet)
+        return monitor
+
+    def _check_names(self, names: Iterable[str]) -> None:
+        if self.propositions is not None and (missing := set(names).difference(self.propositions)):
+            name = min(missing)
+            if name in self._hints:
+                raise LTLError(f"Unknown proposition {name!r}. {self._hints[name]}")
+            raise LTLError(unknown("proposition", name, self.propositions))
+
+
+def _refuse_unsatisfiable(names: Sequence[str], alphabet: Any) -> None:
+    if names:
+        scope = "" if alphabet is None else " over the labels that can occur"
+        raise LTLError(f"No episode could succeed at {', '.join(map(repr, names))}: it is unsatisfiable{scope}.")
 
 
 def _declared(env: Env | VectorEnv, name: str) -> Any:

@@ -5,15 +5,13 @@ Toro Icarte, Klassen, Valenzano and McIlraith, "Teaching Multiple Tasks to an RL
 
 import sys
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from ltlkit.decomposition import Decomposition
 from ltlkit.errors import LTLError
 from ltlkit.labels import as_label
-
-if TYPE_CHECKING:
-    from ltlkit import Decomposition
 
 
 class Relabelled(NamedTuple):
@@ -25,7 +23,7 @@ class Relabelled(NamedTuple):
 
 
 def relabel(
-    d: "Decomposition", labels: Any, terminated: Any, truncated: Any, propositions: Sequence[str] | None = None
+    d: Decomposition, labels: Any, terminated: Any, truncated: Any, propositions: Sequence[str] | None = None
 ) -> Relabelled:
     """Turn a batch of world transitions into a reward, a done flag and a next head for every subtask of `d`.
 
@@ -68,14 +66,14 @@ def relabel(
 
 
 def judge(
-    d: "Decomposition", heads: Any, nodes: np.ndarray, accepts: np.ndarray, terminated: Any, truncated: Any
+    d: Decomposition, heads: Any, nodes: np.ndarray, accepts: np.ndarray, terminated: Any, truncated: Any
 ) -> tuple[np.ndarray, np.ndarray]:
     """Whether each of `heads` has succeeded and whether it is done, given the nodes that a step took them to."""
     stopped = terminated | (truncated & d.judged_at_end[heads])
     return (nodes == d.success) | (stopped & accepts), (nodes >= d.success) | stopped
 
 
-def _columns(d: "Decomposition", labels: Any, propositions: Sequence[str] | None) -> tuple[np.ndarray, np.ndarray]:
+def _columns(d: Decomposition, labels: Any, propositions: Sequence[str] | None) -> tuple[np.ndarray, np.ndarray]:
     """Each head's next node, and whether stopping satisfies it, as `[batch, heads]`."""
     if isinstance(labels, str) or not isinstance(labels, Sequence | np.ndarray) or getattr(labels, "ndim", 1) == 0:
         raise LTLError(f"relabel takes a batch of labels; for one transition, pass [{labels!r}].")

@@ -1,0 +1,146 @@
+"""The two ways in which `TaskEnv` follows a task: on its graph, or through a monitor."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from gymnasium.spaces import Discrete, Space
+
+from ltlkit import Decomposition, Formula, Monitor, Verdict
+from ltlkit.errors import LTLError, suggestion
+from ltlkit.rl.labelling import Labelling
+from ltlkit.rl.relabelling import judge
+from ltlkit.rl.rewards import RewardScheme
+from ltlkit.syntax.parser import as_formula
+from ltlkit.tasks import rules_by_name
+
+MOVES_KEPT = 100_000
+
+
+class Move(NamedTuple):
+    """Where a label leaves the task, and what the task pays for it."""
+
+    subtask: Any
+    formula: Formula
+    verdict: Verdict
+    reward: float
+
+
+class GraphTracker:
+    """Follows a fixed set of tasks on their decomposition. A subtask is observed as its node."""
+
+    def __init__(self, d: Decomposition, labelling: Labelling, scheme: RewardScheme) -> None:
+        self.space: Space = Discrete(d.failure + 1)
+        self._d, self._labelling, self._scheme = d, labelling, scheme
+        self._names = list(d.tasks)
+        self._potential = scheme.potential(d)
+        self._moves: dict[tuple[int, frozenset[str], bool], Move] = {}
+        self._node = d.failure
+
+    @property
+    def until(self) -> str:
+        """The rule of the episode's task."""
+        return self._d.until[self._task]
+
+    def start(self, task: Any, rng: np.random.Generator) -> str:
+        """Begin `task`, or a drawn one if it is None, and return its name."""
+        self._task = _draw(self._names, rng) if task is None else self._name(task)
+        self._node = self._d.start[self._task]
+        return self._task
+
+    def step(self, label: frozenset[str], last: bool) -> Move:
+        """Take one label; after the `last`, the task is judged."""
+        key = self._node, label, last
+        move = self._moves.get(key)
+        if move is None:
+            if len(self._moves) >= MOVES_KEPT:
+                self._moves.clear()
+            move = self._moves[key] = self._move(*key)
+        self._node = move.subtask
+        return move
+
+    def _move(self, node: int, label: frozenset[str], last: bool) -> Move:
+        d = self._d
+        after = d.successors(label)[node]
+        succeeded, done = judge(d, node, after, d.accepting(label)[node], terminated=last, truncated=False)
+        reward = float(self._scheme.for_move(self._potential, node, after, succeeded, done))
+        verdict = Verdict.SUCCESS if succeeded else Verdict.FAILURE if done else Verdict.PENDING
+        after = d.success if succeeded else d.failure if done else int(after)
+        return Move(after, d.formula(after), verdict, reward)
+
+    def _name(self, task: Any) -> str:
+        if isinstance(task, str) and task in self._d.tasks:
+            return task
+        refusal = (
+            f"{str(task)!r} is not among this TaskEnv's tasks.{suggestion(str(task), self._names)} "
+            "List it in tasks, or pass encode= and task_space= to allow any task."
+        )
+        try:
+            formula = as_formula(task, self._labelling.propositions)
+        except LTLError as error:
+            raise LTLError(refusal) from error
+        for name, known in self._d.tasks.items():
+            if known == formula:
+                return name
+        raise LTLError(refusal)
+
+
+class MonitorTracker:
+    """Follows any task lazily, with no graph. A subtask is observed as `encode(formula)`."""
+
+    def __init__(
+        self,
+        tasks: Any,
+        until: Any,
+        labelling: Labelling,
+        scheme: RewardScheme,
+        encode: Callable[[Formula], Any],
+        space: Space,
+    ) -> None:
+        self.space = space
+        self._until, self._labelling, self._encode = until, labelling, encode
+        self._sampler = tasks if callable(tasks) else None
+        self._monitors = {} if callable(tasks) else self._listed(tasks)
+        self._names = list(self._monitors)
+        self._pays = {
+            verdict: float(scheme.for_outcome(verdict is Verdict.SUCCESS, verdict is not Verdict.PENDING))
+            for verdict in Verdict
+        }
+
+    @property
+    def until(self) -> str:
+        """The rule of the episode's task."""
+        return self._monitor.until
+
+    def start(self, task: Any, rng: np.random.Generator) -> str:
+        """Begin `task`, or a drawn one if it is None, and return its name."""
+        if task is None:
+            task = self._sampler(rng) if self._sampler else _draw(self._names, rng)
+        if not isinstance(task, str) or task not in self._monitors:
+            self._monitor = self._labelling.monitor(task, self._until)
+            return str(self._monitor.task)
+        self._monitor = self._monitors[task]
+        self._monitor.reset()
+        return task
+
+    def step(self, label: frozenset[str], last: bool) -> Move:
+        """Take one label; after the `last`, the task is judged."""
+        monitor = self._monitor
+        verdict = monitor.step(label)
+        if last:
+            verdict = monitor.finish()
+        formula = monitor.formula
+        return Move(self._encode(formula), formula, verdict, self._pays[verdict])
+
+    def _listed(self, tasks: Any) -> dict[str, Monitor]:
+        if isinstance(tasks, Decomposition):
+            d = self._labelling.decompose(tasks, self._until)
+            named, rules = d.tasks, rules_by_name(d.until, d.tasks)
+        else:
+            named = self._labelling.tasks(tasks)
+            rules = rules_by_name(self._until, named)
+        return {name: self._labelling.monitor(task, rules[name]) for name, task in named.items()}
+
+
+def _draw(names: list[str], rng: np.random.Generator) -> str:
+    return names[rng.integers(len(names))] if len(names) > 1 else names[0]
