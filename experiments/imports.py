@@ -1,0 +1,98 @@
+"""The caller's own code: finding it by import path, and carrying it to a machine that lacks it."""
+
+import ast
+import site
+import sys
+import sysconfig
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from importlib import import_module
+from importlib.util import decode_source, find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import ModuleType
+from typing import Any
+
+from ltlkit.errors import LTLError, suggestion
+
+
+def search_in(folder: Path) -> None:
+    """Let import paths name the modules in `folder`."""
+    if (entry := str(folder.resolve())) not in sys.path:
+        sys.path.insert(0, entry)
+
+
+def module_of(path: str) -> ModuleType:
+    """The module of a `module:name` path, which may lie in the current folder."""
+    module, _, name = path.partition(":")
+    if not name or module.endswith(".py") or not all(part.isidentifier() for part in module.split(".")):
+        raise LTLError(f"{path!r} is not an import path. Write module:name, such as my_package.worlds:Maze.")
+    search_in(Path())
+    try:
+        return import_module(module)
+    except (ImportError, SyntaxError) as error:
+        raise LTLError(f"Cannot import {path}: {error}.") from error
+
+
+def resolve(path: str) -> Any:
+    """The function or class at a `module:name` path."""
+    module, name = module_of(path), path.partition(":")[2]
+    if not callable(found := getattr(module, name, None)):
+        raise LTLError(f"{module.__name__} has no function or class {name!r}.{suggestion(name, dir(module))}")
+    return found
+
+
+def own_sources(paths: Iterable[str]) -> dict[str, str]:
+    """The Python files behind these import paths, and those that they import, but for installed packages."""
+    sources: dict[str, str] = {}
+    waiting, seen = {_top(path) for path in paths}, {"ltlkit", "__main__", *sys.stdlib_module_names}
+    while waiting := waiting - seen:
+        seen.add(top := waiting.pop())
+        for name, file in _own_files(top):
+            sources[name] = decode_source(file.read_bytes())
+            waiting.update(_imported(sources[name]))
+    return dict(sorted(sources.items()))
+
+
+@contextmanager
+def installed(sources: dict[str, str]) -> Iterator[None]:
+    """Import from `sources` for a while, whatever this process has imported under their names before."""
+    tops = {_top(name) for name in sources}
+    for module in [module for module in sys.modules if _top(module) in tops]:
+        del sys.modules[module]
+    with TemporaryDirectory() as folder:
+        if own_sources(tops) != sources:  # a copy that is here already has its data files beside it
+            for name, text in sources.items():
+                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
+                Path(folder, name).write_text(text, encoding="utf-8")
+        sys.path.insert(0, folder)
+        try:
+            yield
+        finally:
+            sys.path.remove(folder)
+
+
+def _top(path: str) -> str:
+    return path.replace(":", ".").replace("/", ".").partition(".")[0]
+
+
+def _own_files(top: str) -> Iterator[tuple[str, Path]]:
+    if (spec := find_spec(top)) is None:
+        return
+    libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
+    for place in map(Path, spec.submodule_search_locations or [spec.origin or ""]):
+        if not any(place.is_relative_to(library) for library in libraries):
+            files = place.rglob("*.py") if spec.submodule_search_locations else [place] * (place.suffix == ".py")
+            yield from ((file.relative_to(place.parent).as_posix(), file) for file in files)
+
+
+def _imported(source: str) -> Iterator[str]:
+    try:
+        tree = ast.parse(source)
+    except SyntaxError:  # a package may hold files that are never imported
+        return
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Import):
+            yield from (_top(alias.name) for alias in node.names)
+        elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
+            yield _top(node.module)

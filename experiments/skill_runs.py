@@ -1,0 +1,100 @@
+"""SOPGOL's experiments, as `train` and sweeps call them."""
+
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from numbers import Integral
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ltlkit.errors import LTLError, unknown
+from ltlkit.experiments.imports import resolve
+from ltlkit.experiments.saved import Notes
+from ltlkit.experiments.setups import Setup, code_in, imported
+from ltlkit.experiments.worlds import WorldSpec
+from ltlkit.rl.recipe import Recipe
+from ltlkit.rl.settings import Settings, check_number
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+Rows = list[dict[str, Any]]
+SETTINGS = [setting.name for setting in fields(Settings)]
+
+
+@dataclass(frozen=True)
+class Protocol:
+    """An experiment whose module in this package has `run_NAME` and `summarise`.
+
+    Attributes:
+        name: The module.
+        picture: Its function in `lifelong_plots`.
+        world: The id of its world.
+        world_option: The argument that it passes to that world.
+        choices: For each argument that is one of several names, the module's constant that lists them.
+    """
+
+    name: str
+    picture: str
+    world: str
+    world_option: str
+    choices: dict[str, str]
+
+    @property
+    def arguments(self) -> dict[str, Any]:
+        """What a user may choose, beside the agents' settings, with the defaults."""
+        parameters = inspect.signature(self._function).parameters.values()
+        chosen = (each for each in parameters if each.name not in ("seed", "save", "notes"))
+        return {each.name: each.default for each in chosen if each.kind != each.VAR_KEYWORD}
+
+    def check(self, given: dict[str, Any]) -> None:
+        """Refuse arguments that a run would."""
+        for key in given:
+            if key not in (known := [*self.arguments, *SETTINGS]):
+                raise LTLError(unknown("setting", key, known))
+        chosen = self.arguments | given
+        for key, constant in self.choices.items():
+            if chosen[key] not in (names := list(getattr(inspect.getmodule(self._function), constant))):
+                raise LTLError(unknown(key, chosen[key], names))
+        for key in ("tasks", "steps"):
+            if chosen.get(key) is not None:
+                check_number(key, chosen[key], Integral, 1)
+        learning = {key: value for key, value in chosen.items() if key in ("learner", "device", *SETTINGS)}
+        Recipe(**learning | imported(code_in(chosen)))
+        self._setup(chosen).world.make().close()
+
+    def run(self, given: dict[str, Any], seed: int, save: Path | None = None) -> Rows:
+        """One run's rows. With `save`, its agent is kept there."""
+        saving = {} if save is None else {"save": save, "notes": Notes(self._setup(self.arguments | given), []).data()}
+        return self._function(**given | imported(code_in(given)), seed=seed, **saving)
+
+    def summarise(self, rows: Rows) -> Rows:
+        return resolve(f"{__package__}.{self.name}:summarise")(rows)
+
+    def plot(self, rows: Rows) -> "Figure":
+        return resolve(f"{__package__}.lifelong_plots:{self.picture}")(rows)
+
+    @property
+    def _function(self) -> Callable[..., Rows]:
+        return resolve(f"{__package__}.{self.name}:run_{self.name}")
+
+    def _setup(self, chosen: dict[str, Any]) -> Setup:
+        return Setup("SOPGOL", WorldSpec(self.world, {self.world_option: chosen[self.world_option]}), {}, chosen)
+
+
+PROTOCOLS = {
+    "lifelong": Protocol(
+        "lifelong", "plot_lifetime", "ltlkit/FourRooms-v0", "slip", {"agent": "AGENTS", "distribution": "DISTRIBUTIONS"}
+    ),
+    "transfer": Protocol("transfer", "plot_transfer", "ltlkit/PickUpObj-v0", "observation", {"pretraining": "SETS"}),
+}
+
+
+def protocol_named(name: str) -> Protocol:
+    if name not in PROTOCOLS:
+        raise LTLError(unknown("experiment", name, PROTOCOLS))
+    return PROTOCOLS[name]
+
+
+def carry_out(settings: dict[str, Any]) -> dict[str, Any]:
+    return {"rows": PROTOCOLS[settings["experiment"]].run(settings["arguments"], settings["seed"])}

@@ -1,0 +1,52 @@
+"""Carrying out runs on this machine's cores."""
+
+import os
+import threading
+import time
+from collections.abc import Iterator
+
+from joblib import Parallel, cpu_count, delayed, parallel_config
+from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+from ltlkit.experiments.runs import Outcome, Run, execute
+
+CRASH = "The run's process died: it crashed, or was killed for want of memory.\n"
+
+
+def locally(runs: list[Run], workers: int | None) -> Iterator[Outcome]:
+    """The runs' outcomes as they come. One worker means this process; by default there is one for each core.
+
+    When a worker dies, joblib gives up all runs and cannot say which was the cause. The earliest unfinished run is
+    then tried alone, and the rest go on, until the one at fault has been alone.
+    """
+    workers, waiting = workers or cpu_count(), {run.key: run for run in runs}
+    alone = False
+    while waiting:
+        batch = list(waiting.values())[: 1 if alone else None]
+        try:
+            with parallel_config("loky", n_jobs=workers, initializer=_end_with, initargs=(os.getpid(),)):
+                for outcome in as_they_finish(batch):
+                    del waiting[outcome.key]
+                    yield outcome
+            alone = False
+        except TerminatedWorkerError:
+            if alone:
+                yield Outcome(waiting.pop(batch[0].key).key, None, CRASH)
+            alone = not alone
+
+
+def as_they_finish(runs: list[Run], remote: bool = False) -> Iterator[Outcome]:
+    """Hand the runs to joblib's current backend."""
+    parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all")
+    return parallel(delayed(execute)(run, remote) for run in runs)
+
+
+def _end_with(parent: int) -> None:
+    """End this worker when the sweep is killed, since nothing would be left to store its result."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()
