@@ -46,20 +46,12 @@ def relabel(
     """
     device = _device(labels, terminated, truncated)
     labels, terminated, truncated = _untensor(labels), np.asarray(_untensor(terminated)), _untensor(truncated)
-    nodes, accepts = _columns(d, labels, propositions)
-    paid, dones = judge(
-        d,
-        np.s_[: d.success],
-        nodes,
-        accepts,
-        _flags("terminated", terminated, len(nodes)),
-        _flags("truncated", truncated, len(nodes)),
-    )
-    result = Relabelled(
-        paid.astype(np.float32),
-        dones.astype(terminated.dtype) if terminated.dtype.kind == "f" else dones,
-        np.where(nodes < d.success, nodes, np.arange(d.success, dtype=np.int64)),
-    )
+    distinct, which = _distinct(d, labels, propositions)
+    codes = 4 * which + 2 * _flags("terminated", terminated, len(which)) + _flags("truncated", truncated, len(which))
+    codes, rows = np.unique(codes, return_inverse=True)  # a batch repeats a few cases, so each is worked out once
+    cases = _relabel_cases(d, [distinct[code >> 2] for code in codes.tolist()], codes & 2 > 0, codes & 1 > 0)
+    dtypes = np.float32, terminated.dtype if terminated.dtype.kind == "f" else bool, np.int64
+    result = Relabelled(*(part.astype(dtype).take(rows, axis=0) for part, dtype in zip(cases, dtypes, strict=True)))
     if device is None:
         return result
     return Relabelled(*(sys.modules["torch"].as_tensor(array, device=device) for array in result))
@@ -73,44 +65,47 @@ def judge(
     return (nodes == d.success) | (stopped & accepts), (nodes >= d.success) | stopped
 
 
-def _columns(d: Decomposition, labels: Any, propositions: Sequence[str] | None) -> tuple[np.ndarray, np.ndarray]:
-    """Each head's next node, and whether stopping satisfies it, as `[batch, heads]`."""
+def _relabel_cases(d: Decomposition, labels: list[Any], terminated: np.ndarray, truncated: np.ndarray) -> Relabelled:
+    heads, shape = np.s_[: d.success], (len(labels), d.failure + 1)
+    nodes = np.array([d.successors(label) for label in labels], np.int64).reshape(shape)[:, heads]
+    accepts = np.array([d.accepting(label) for label in labels], bool).reshape(shape)[:, heads]
+    succeeded, dones = judge(d, heads, nodes, accepts, terminated[:, None], truncated[:, None])
+    return Relabelled(succeeded, dones, np.where(nodes < d.success, nodes, np.arange(d.success)))
+
+
+def _distinct(d: Decomposition, labels: Any, propositions: Sequence[str] | None) -> tuple[Sequence[Any], np.ndarray]:
+    """Labels that cover a batch, and where each of the batch stands among them."""
     if isinstance(labels, str) or not isinstance(labels, Sequence | np.ndarray) or getattr(labels, "ndim", 1) == 0:
         raise LTLError(f"relabel takes a batch of labels; for one transition, pass [{labels!r}].")
     if len(labels) and isinstance(labels[0], int | float | np.number):
-        letters = _letters(np.asarray(labels), len(d.letters))
-        return d.table.T[letters, : d.success], d.accepts.T[letters, : d.success]
-    distinct, rows = _distinct(labels, propositions)
-    shape = len(distinct), d.failure + 1
-    nodes = np.array([d.successors(label) for label in distinct], np.int32).reshape(shape)
-    accepts = np.array([d.accepting(label) for label in distinct], bool).reshape(shape)
-    return nodes[rows, : d.success], accepts[rows, : d.success]
-
-
-def _distinct(labels: Any, propositions: Sequence[str] | None) -> tuple[list[Any], np.ndarray]:
-    """The different labels of a batch, and where each of the batch stands among them."""
-    if isinstance(labels, np.ndarray) and labels.ndim == 2 and labels.dtype != object:
-        keys = [row.tobytes() for row in labels]
-    else:
-        keys = [label if isinstance(label, frozenset | str) else id(label) for label in labels]
+        return d.letters, _letters(np.asarray(labels), len(d.letters))
+    keys = [_key(label) for label in labels]
     found = dict(zip(keys, labels, strict=True))
     place = {key: index for index, key in enumerate(found)}
     distinct = [label if propositions is None else as_label(label, propositions) for label in found.values()]
-    return distinct, np.array([place[key] for key in keys], np.intp)
+    return distinct, np.array([place[key] for key in keys], np.int64)
+
+
+def _key(label: Any) -> Any:
+    """Something hashable that only equal labels share."""
+    if isinstance(label, (frozenset, str)):
+        return label
+    if isinstance(label, set):
+        return frozenset(label)
+    return (label.dtype, label.tobytes()) if isinstance(label, np.ndarray) else id(label)
 
 
 def _letters(letters: np.ndarray, count: int) -> np.ndarray:
     if letters.dtype.kind not in "iu" or letters.min() < 0 or letters.max() >= count:
         raise LTLError(f"A flat array of labels must hold letters: integers from d.letter(label), 0 to {count - 1}.")
-    return letters
+    return letters.astype(np.int64)
 
 
 def _flags(name: str, flags: Any, batch: int) -> np.ndarray:
-    """Flags as a column, which broadcasts over heads."""
     flags = np.asarray(flags)
     if flags.shape not in ((), (batch,), (batch, 1)) or flags.dtype.kind not in "biuf":
         raise LTLError(f"{name} needs one flag for each of the {batch} labels, not {flags.dtype} {flags.shape}.")
-    return flags.astype(bool, copy=False).reshape(-1, 1)
+    return flags.astype(bool, copy=False).ravel()
 
 
 def _is_tensor(value: Any) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from gymnasium import spaces
 
 from ltlkit import Decomposition
 from ltlkit.errors import LTLError
