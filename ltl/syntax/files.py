@@ -1,8 +1,9 @@
-"""Reading the lines of a user's file, and saying which line an error is about."""
+"""Users' files: reading their lines, writing them, and saying which line an error is about."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
+from pathlib import Path
 
 from ltlkit.errors import LTLError
 
@@ -18,6 +19,23 @@ def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
         raise LTLError(f"{path} is not UTF-8 text. Save it with that encoding.") from None
     except OSError as error:
         raise LTLError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def write_file(path: FilePath, content: bytes) -> None:
+    """Write a file, and any folders above it that are missing."""
+    try:
+        Path(path).parent.mkdir(parents=True, exist_ok=True)
+        Path(path).write_bytes(content)
+    except OSError as error:
+        raise LTLError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def format_of(path: FilePath, formats: Mapping[str, str]) -> str:
+    """The format that a file's suffix stands for."""
+    suffix = Path(path).suffix.lower()
+    if suffix not in formats:
+        raise LTLError(f"Cannot tell the format of {path}. End its name in one of {', '.join(formats)}.")
+    return formats[suffix]
 
 
 @contextmanager

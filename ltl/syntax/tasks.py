@@ -9,6 +9,7 @@ from ltlkit.limits import DEFAULT_LIMITS, Limits
 from ltlkit.syntax.files import FilePath, located, numbered_lines
 from ltlkit.syntax.names import QUOTED, unquote
 from ltlkit.syntax.parser import as_formula, known_names, parse
+from ltlkit.syntax.printer import abbreviate
 from ltlkit.syntax.tuples import STRING, is_tuple_text, parse_tuple
 
 # The colons in `F[1:5]` and in quotes end no name, and the sign in `task #1:` starts no comment.
@@ -54,6 +55,11 @@ def read_formula(text: str, dialect: str, propositions: Iterable[str] | None, li
     if is_tuple_text(text):
         return as_formula(parse_tuple(_start(_TUPLE, text), limits), propositions)
     return parse(_start(_FORMULA, text), dialect, propositions, limits)
+
+
+def is_named(name: str, formula: Formula) -> bool:
+    """Whether a task has a name other than its printed formula."""
+    return abbreviate(formula, len(str(name)) + 4) != name
 
 
 def _start(pattern: re.Pattern[str], text: str) -> str:

@@ -18,7 +18,13 @@ def parse_trace(text: str, propositions: Sequence[str] | None = None) -> Trace:
     """Read labels in braces, `{a}, {a, b}, {}`; one label without them, `a,b`; or one line of JSON."""
     if text.lstrip().startswith("[") or re.match(r'\s*\{\s*"[^"]*"\s*:', text):
         return _from_json(text, propositions)[0]
-    return [as_label(names, propositions) for names in (_braced(text) if "{" in _words(text) else [_bare(text)])]
+    labels = _braced(text) if text.lstrip().startswith("{") else [parse_names(text)]
+    return [as_label(names, propositions) for names in labels]
+
+
+def parse_names(text: str) -> list[str]:
+    """Names, parted by commas or spaces."""
+    return [_name(match) for match in table().words.finditer(text) if match[0] != ","]
 
 
 def trace_text(trace: Iterable[Iterable[str]]) -> str:
@@ -76,14 +82,6 @@ def _unwrap(label: Any) -> Any:
         case {"label": list() | dict() | str() as inner}:
             return inner
     return label
-
-
-def _words(text: str) -> list[str]:
-    return table().words.findall(text)
-
-
-def _bare(text: str) -> list[str]:
-    return [_name(match) for match in table().words.finditer(text) if match[0] != ","]
 
 
 def _braced(text: str) -> list[list[str]]:

@@ -1,0 +1,47 @@
+"""The `ltlkit` command."""
+
+import sys
+
+import typer
+
+from ltlkit.cli import evaluate, formulas, graphs, play, sweep, traces, train
+from ltlkit.errors import LTLError
+
+app = typer.Typer(
+    help="Teach reinforcement-learning agents tasks written in linear temporal logic.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,  # help and errors quote formulas such as F[1:5], which must not be read as markup
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+# Each command imports its heavy libraries when it runs, so that the others start quickly.
+COMMANDS = [
+    formulas.parse,
+    traces.progress,
+    traces.check,
+    formulas.compare,
+    graphs.decompose,
+    graphs.draw,
+    train.train,
+    evaluate.evaluate,
+    play.play,
+    sweep.run,
+    sweep.report,
+]
+for command in COMMANDS:
+    app.command()(command)
+
+
+def main(arguments: list[str] | None = None) -> None:
+    """Run a command. Bad input ends it with status 2 and a short message on standard error."""
+    try:
+        app(arguments, prog_name="ltlkit")
+    except (LTLError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+
+
+if __name__ == "__main__":
+    main()

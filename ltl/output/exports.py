@@ -1,0 +1,65 @@
+"""A decomposition as text for other tools."""
+
+from __future__ import annotations
+
+import json
+from typing import TYPE_CHECKING, Any
+
+from ltlkit.errors import LTLError, unknown
+from ltlkit.output.hoa import to_hoa
+from ltlkit.output.reward_machine import to_reward_machine
+from ltlkit.output.walk import edges_within_limit
+
+if TYPE_CHECKING:
+    from ltlkit.decomposition import Decomposition
+
+SUFFIXES = {".json": "json", ".hoa": "hoa", ".rm": "rm", ".txt": "rm"}
+JSON_VERSION = 1
+
+
+def export(decomposition: Decomposition, format: str, task: str | None = None) -> str:
+    """The text of a file in the format "json", "hoa" or "rm", a reward machine.
+
+    Args:
+        decomposition: What to export.
+        format: JSON holds the whole graph, HOA an automaton for each task, and a reward machine one task.
+        task: The name of the one task to export as HOA or as a reward machine.
+    """
+    if format not in SUFFIXES.values():
+        raise LTLError(unknown("export format", format, set(SUFFIXES.values())))
+    if task is not None and task not in decomposition.tasks:
+        raise LTLError(unknown("task", task, decomposition.tasks))
+    names = list(decomposition.tasks) if task is None else [task]
+    if format == "hoa":
+        return "".join(to_hoa(decomposition, name) for name in names)
+    if format == "json":
+        if task is not None:
+            raise LTLError("JSON holds the whole graph. To export one task, decompose it alone.")
+        return json.dumps(to_json(decomposition)) + "\n"
+    if len(names) > 1:
+        raise LTLError(f"A reward machine holds one task. Pick it by name, such as {names[0]!r}, with task= or --task.")
+    return to_reward_machine(decomposition, names[0])
+
+
+def to_json(d: Decomposition) -> dict[str, Any]:
+    """The whole graph as plain data, with formulas and guards as text."""
+    transitions = edges_within_limit(d.transitions, d.limits)
+    edges = [
+        {"from": node, "to": target, "guard": guard.to_text(limits=d.limits), "accepts": accepts}
+        for node in range(d.success)
+        for (target, accepts), guard in transitions(node).items()
+    ]
+    return {
+        "format": "ltlkit-decomposition",
+        "version": JSON_VERSION,
+        "propositions": sorted(d.propositions),
+        "alphabet": list(map(sorted, d.alphabet)) if isinstance(d.alphabet, tuple) else d.alphabet,
+        "tasks": [
+            {"name": name, "formula": task.to_text(limits=d.limits), "until": d.until[name], "start": d.start[name]}
+            for name, task in d.tasks.items()
+        ],
+        "subtasks": [subtask.to_text(limits=d.limits) for subtask in d.subtasks],
+        "success": d.success,
+        "failure": d.failure,
+        "edges": edges,
+    }

@@ -1,0 +1,92 @@
+"""The diagram of a progression graph."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from ltlkit.formula import FALSE, Formula, join
+from ltlkit.limits import Limits
+from ltlkit.output.diagram import LONGEST_TEXT, Diagram, Edge, Node, wrap
+from ltlkit.output.rules import RULE_TEXTS
+from ltlkit.output.walk import reachable
+from ltlkit.syntax.printer import abbreviate
+from ltlkit.syntax.tasks import is_named
+
+if TYPE_CHECKING:
+    from ltlkit.decomposition import Decomposition
+
+Guards = dict[tuple[int, int], Formula]  # by source and target
+_FEW_EDGES = 24  # up to this many are all drawn
+_FEW_FAILURES = 5  # up to this many edges share one failure node; more would cross the whole picture
+
+
+def graph_diagram(d: Decomposition, all_edges: bool, limits: Limits) -> Diagram:
+    """Subtask i is node i of the diagram. Unless `all_edges`, edges that only add clutter are left out."""
+    guards = _guards(d, all_edges, limits)
+    caption = [] if all_edges else ["Self-loops are not drawn."]
+    if not all_edges and len(guards) > _FEW_EDGES and (hidden := _shortcuts(d, guards)):
+        guards = {edge: guard for edge, guard in guards.items() if edge not in hidden}
+        caption[0] += f" Nor are {len(hidden):,} shortcuts, on which one label does several steps' work."
+    _check_size(d.failure + len(d.tasks) + len(guards), limits)
+
+    nodes = [_subtask(d, node) for node in range(d.success)] + [Node(["success"], "success")]
+    ends = {d.success: "success", d.failure: "failure"}
+    edges = [
+        Edge(*edge, _lines(_positive_first(guard), 22), ends.get(edge[1], "plain")) for edge, guard in guards.items()
+    ]
+    failing = [index for index, edge in enumerate(edges) if edge.target == d.failure]
+    nodes.append(Node(["failure"] if failing or d.unsatisfiable else ["failure", "(never)"], "failure"))
+    if len(failing) > _FEW_FAILURES:
+        for index in failing[1:]:
+            edges[index] = edges[index]._replace(target=len(nodes))
+            nodes.append(nodes[d.failure])
+    rules = set(d.until.values())
+    for name, start in d.start.items():
+        edges.append(Edge(len(nodes), start, [], "start"))
+        rule = [f"until={d.until[name]}"] if len(rules) > 1 else []
+        nodes.append(Node([*wrap(f"start: {name}" if is_named(name, d.tasks[name]) else "start", 32), *rule], "start"))
+    return Diagram(nodes, edges, [*(RULE_TEXTS[rule] for rule in sorted(rules)), *caption])
+
+
+def _guards(d: Decomposition, loops: bool, limits: Limits) -> Guards:
+    _check_size(2 * d.success, limits)
+    guards: Guards = {}
+    for node in range(d.success):
+        guards |= {(node, target): guard for target, guard in d.edges(node).items() if loops or target != node}
+        _check_size(len(guards) // 20, limits)  # shortcuts may yet be dropped, but finding them must stay quick
+    return guards
+
+
+def _check_size(size: int, limits: Limits) -> None:
+    if size > limits.picture:
+        advice = "Draw fewer tasks, or declare an alphabet."
+        raise limits.exceeded("picture", "The number of nodes and edges in the picture", advice)
+
+
+def _shortcuts(d: Decomposition, guards: Guards) -> set[tuple[int, int]]:
+    """The edges that need several propositions at once, to nodes that one at a time also reaches."""
+    if d.alphabet is not None:
+        return set()
+    single = defaultdict(set)
+    for label in ["", *d.propositions]:
+        for node, target in enumerate(d.successors(label).tolist()):
+            single[node].add(target)
+    ahead = {node: set(reachable(node, single.__getitem__)) for node in range(d.success)}
+    return {(s, t) for s, t in guards if t not in single[s] and t in ahead[s] and t != d.failure}
+
+
+def _subtask(d: Decomposition, node: int) -> Node:
+    lines = _lines(d.subtasks[node], 34)
+    if d.judged_at_end[node] and (guard := d.accept_guard(node)) is not FALSE:
+        return Node([*lines, "", "success if it ends on:", *_lines(guard, 34)], "end")
+    return Node(lines)
+
+
+def _positive_first(guard: Formula) -> Formula:
+    """The guard, led by what has to happen."""
+    return join("and", sorted(guard.args, key=lambda arg: arg.op != "prop")) if guard.op == "and" else guard
+
+
+def _lines(formula: Formula, width: int) -> list[str]:
+    return wrap(abbreviate(formula, LONGEST_TEXT), width)
