@@ -18,7 +18,7 @@ def holds(formula: Formula, trace: Iterable[Any]) -> bool:
         return int("".join(["1" if name in label else "0" for label in labels]), 2)
 
     truth = Truth(positions, everywhere=(1 << len(labels)) - 1, last=1)
-    return bool(truth.of[Terms().positive[formula]] >> len(labels) - 1)
+    return bool(truth.of[Terms(linked=False).positive[formula]] >> len(labels) - 1)
 
 
 class Truth:

@@ -12,7 +12,11 @@ Branch = tuple[int, int, int]  # a proposition's level, and the rows that apply 
 
 
 class Diagrams:
-    """A store of diagrams. A row is `~outcome` for a leaf, and else an index into `branches`."""
+    """A store of diagrams. A row is `~outcome` for a leaf, and else an index into `branches`.
+
+    Diagrams test `names` in order. Any other proposition is taken to be whatever a literal asks of it, which suits a
+    search for a trace if that proposition is only ever asked for one way round.
+    """
 
     lost, won = ~LOST, ~WON
 
@@ -29,7 +33,9 @@ class Diagrams:
         return ~outcome
 
     def literal(self, name: str, negated: bool) -> int:
-        level = self._levels[name]
+        level = self._levels.get(name)
+        if level is None:
+            return self.won
         return self.branch(level, self.won, self.lost) if negated else self.branch(level, self.lost, self.won)
 
     def both(self, left: int, right: int) -> int:

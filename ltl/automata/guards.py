@@ -139,4 +139,4 @@ def cubes(guard: Formula, limits: Limits = DEFAULT_LIMITS) -> list[dict[str, boo
         return products
 
     memo: TreeMemo[Term, list[dict[str, bool]]] = TreeMemo(expand)
-    return memo[Terms().positive[guard]]
+    return memo[Terms(linked=False).positive[guard]]

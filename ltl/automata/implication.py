@@ -17,13 +17,14 @@ class Implications:
     def link(self, term: Term) -> None:
         is_next = term.op == "next"
         inside = [inner for arg in term.args for inner in arg.temporal if (inner.op == "next") == is_next]
-        term.implies = tuple([inner for inner in inside if self._implies(term, inner, _REACH)])
+        term.implies = tuple([inner for inner in inside if self.implies(term, inner)])
         if not term.implies:  # a path that has turned outwards can then never turn back, so there are no cycles
             for inner in inside:
-                if self._implies(inner, term, _REACH):
+                if self.implies(inner, term):
                     inner.implies += (term,)
 
-    def _implies(self, x: Term, y: Term, reach: int) -> bool:
+    def implies(self, x: Term, y: Term, reach: int = _REACH) -> bool:
+        """True only if y holds wherever x does."""
         if x is y or y is ALWAYS_TRUE or x is NEVER_TRUE:
             return True
         if not reach or not (x.args or y.args):
@@ -35,15 +36,15 @@ class Implications:
 
     def _by_logic(self, x: Term, y: Term, reach: int) -> bool:
         if y.op == "and":
-            return all(self._implies(x, arg, reach) for arg in y.args)
+            return all(self.implies(x, arg, reach) for arg in y.args)
         if x.op == "or":
-            return all(self._implies(arg, y, reach) for arg in x.args)
-        if x.op == "and" and (y in x.args or any(self._implies(arg, y, reach) for arg in x.args)):
+            return all(self.implies(arg, y, reach) for arg in x.args)
+        if x.op == "and" and (y in x.args or any(self.implies(arg, y, reach) for arg in x.args)):
             return True
-        return y.op == "or" and (x in y.args or any(self._implies(x, arg, reach) for arg in y.args))
+        return y.op == "or" and (x in y.args or any(self.implies(x, arg, reach) for arg in y.args))
 
     def _by_time(self, x: Term, y: Term, reach: int) -> bool:
-        implies = self._implies
+        implies = self.implies
         if x.op == y.op and x.op in ("next", "until", "release") and (y.weak or not x.weak):
             if x.op == "next":
                 return implies(x.args[0], y.args[0], reach)
@@ -57,4 +58,6 @@ class Implications:
                 return True
             if implies(x, y.args[1], reach):
                 return True
+        if x.op == "until":
+            return implies(x.args[0], y, reach) and implies(x.args[1], y, reach)
         return x.op == "release" and implies(x.args[1], y, reach)

@@ -1,6 +1,6 @@
 """Searches for a trace that satisfies a state. Its nodes are clauses, which are far fewer than states."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
@@ -9,6 +9,9 @@ from ltlkit.automata.rows import Listed
 from ltlkit.automata.states import States
 from ltlkit.labels import Label
 from ltlkit.progression import Progression
+
+Step = tuple[int, Label]  # a clause, and the label read in it
+_RIVALS = 8  # a clause is dropped if it asks for more than one of this many of its siblings
 
 
 class Search:
@@ -19,33 +22,51 @@ class Search:
         self._rows: Any = Diagrams(states, names) if letters is None else Listed(states, letters)
         self._progression = Progression(states, self._rows)
         self._dead: set[int] = set()
+        self._live: set[int] = set()
 
-    def trace(self, state: int, shortest: bool = False) -> list[Label] | None:
-        """A trace that satisfies the state, or None if none does.
+    def satisfiable(self, state: int) -> bool:
+        """Whether some trace satisfies the state. Clauses with the fewest obligations are tried first."""
+        path = self._path(state, greedy=True)
+        self._live.update(clause for clause, _ in path or ())
+        return path is not None
 
-        Unless it must be a shortest one, clauses with the fewest obligations are tried first.
-        """
-        reached: dict[int, tuple[int, Label] | None] = dict.fromkeys(self._states.clauses[state])
+    def shortest(self, state: int) -> list[Label] | None:
+        """A shortest trace that satisfies the state, or None if none does."""
+        path = self._path(state, greedy=False)
+        return None if path is None else [label for _, label in reversed(path)]
+
+    def _path(self, state: int, greedy: bool) -> list[Step] | None:
+        """The steps, last first, to a label that accepts or, if `greedy`, to a clause known to lead to one."""
+        reached: dict[int, Step | None] = dict.fromkeys(self._states.clauses[state])
         queue = [(0, 0, clause) for clause in reached]
         while queue:
             _, depth, clause = heappop(queue)
+            if greedy and clause in self._live:
+                return list(_back(reached, reached[clause]))
             if clause in self._dead:
                 continue
-            for outcome, label in self._rows.examples(self._progression.of_clause(clause)).items():
+            examples = self._rows.examples(self._progression.of_clause(clause))
+            for outcome, label in examples.items():
                 if outcome & 1:
-                    return _path(reached, (clause, label))
-                self._states.budget.spend(1)
-                for new in self._states.clauses[outcome >> 1]:
-                    if new not in reached:
-                        reached[new] = (clause, label)
-                        heappush(queue, (0 if shortest else new.bit_count(), depth + 1, new))
+                    return list(_back(reached, (clause, label)))
+            for new, label in self._successors(clause, examples):
+                if new not in reached:
+                    reached[new] = (clause, label)
+                    heappush(queue, (new.bit_count() if greedy else 0, depth + 1, new))
         self._dead.update(reached)
         return None
 
+    def _successors(self, clause: int, examples: dict[int, Label]) -> Iterator[Step]:
+        labels = {new: label for outcome, label in examples.items() for new in self._states.clauses[outcome >> 1]}
+        self._states.budget.spend(5 + 2 * len(labels))
+        easiest = [clause]
+        for new in sorted(labels, key=int.bit_count):
+            if all(new & rival != rival for rival in easiest[:_RIVALS]):
+                easiest.append(new)
+                yield new, labels[new]
 
-def _path(reached: dict[int, tuple[int, Label] | None], step: tuple[int, Label] | None) -> list[Label]:
-    labels = []
+
+def _back(reached: dict[int, Step | None], step: Step | None) -> Iterator[Step]:
     while step is not None:
-        labels.append(step[1])
+        yield step
         step = reached[step[0]]
-    return labels[::-1]

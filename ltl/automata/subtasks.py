@@ -6,11 +6,13 @@ from typing import Any, overload
 
 from ltlkit.automata.compile import Compiled
 from ltlkit.automata.machine import NOWHERE
+from ltlkit.automata.rewrite import rewrite
 from ltlkit.formula import Formula
 from ltlkit.labels import Label
 from ltlkit.progression import progress
+from ltlkit.simplify import simplify
 
-_THOROUGH = 300  # in a graph of up to this many subtasks, each is compared along several ways in
+_THOROUGH = 300  # in a graph of up to this many subtasks, each is compared along several ways in, and simplified
 _WAYS_IN = 6
 
 
@@ -55,7 +57,8 @@ class Subtasks(Sequence[Formula]):
         candidates = [*self._starting.get(node, ()), self._first_found(node)]
         if len(self) <= _THOROUGH:
             candidates += [progress(self._first_found(source), label) for source, label in self._ways_in[node]]
-        return min(candidates, key=lambda formula: formula.size)
+        shortest = min(map(rewrite, dict.fromkeys(candidates)), key=lambda formula: formula.size)
+        return simplify(shortest) if len(self) <= _THOROUGH else shortest
 
     def _first_found(self, node: int) -> Formula:
         """The formula along the path by which the node was first reached."""

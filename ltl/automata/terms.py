@@ -6,10 +6,12 @@ the trace may end while it is still waiting: X and WX, U and W, M and R.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+
 from ltlkit.automata.implication import Implications
 from ltlkit.automata.memo import TreeMemo
 from ltlkit.automata.term import ALWAYS_TRUE, NEVER_TRUE, Term
-from ltlkit.formula import Formula
+from ltlkit.formula import Formula, prop
 
 _DUAL = {"and": "or", "or": "and", "next": "next", "until": "release", "release": "until"}
 _TEMPORAL = {  # a formula's operator: the term's, and whether it is weak
@@ -25,12 +27,27 @@ _TEMPORAL = {  # a formula's operator: the term's, and whether it is weak
 
 
 class Terms:
-    """Translates formulas, sharing their common parts: `positive[f]` is the term for f, and `negative[f]` for !f."""
+    """Translates formulas, sharing their common parts: `positive[f]` is the term for f, and `negative[f]` for !f.
 
-    def __init__(self) -> None:
+    Terms that will not be progressed need not be `linked` with those that they imply.
+    """
+
+    def __init__(self, linked: bool = True) -> None:
         self.positive: TreeMemo[Formula, Term] = TreeMemo(self._translate)
         self.negative: TreeMemo[Formula, Term] = TreeMemo(lambda formula: self._translate(formula, True))
         self._implications = Implications()
+        self._linked = linked
+
+    def __len__(self) -> int:
+        return len(self.positive) + len(self.negative)
+
+    def implies(self, first: Formula, second: Formula) -> bool:
+        """Whether the shapes of two formulas show that the first implies the second."""
+        return self._implications.implies(self.positive[first], self.positive[second])
+
+    def contested(self, names: Iterable[str]) -> list[str]:
+        """The names that have been translated both plain and negated."""
+        return [name for name in names if prop(name) in self.positive and prop(name) in self.negative]
 
     def _translate(self, formula: Formula, negated: bool = False) -> Term:
         op, args = formula.op, formula.args
@@ -59,7 +76,8 @@ class Terms:
         if op != "next" and len(args) == 1:
             args = (ALWAYS_TRUE if op == "until" else NEVER_TRUE, *args)
         term = Term(op, args, formula, negated, weak)
-        self._implications.link(term)
+        if self._linked:
+            self._implications.link(term)
         return term
 
 

@@ -1,0 +1,81 @@
+"""Decides whether the same traces satisfy two formulas, and finds a shortest one that tells them apart."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from ltlkit.automata.memo import Budget
+from ltlkit.automata.sample import sample
+from ltlkit.automata.search import Search
+from ltlkit.automata.states import States
+from ltlkit.automata.terms import Terms
+from ltlkit.automata.wording import conjuncts_of
+from ltlkit.formula import Formula, join, make, prop
+from ltlkit.labels import Label
+from ltlkit.limits import DEFAULT_LIMITS, Limits
+from ltlkit.semantics import holds
+from ltlkit.syntax.parser import as_formula
+from ltlkit.tasks import names_in
+
+_THINNING = 300_000  # the work spent on leaving needless names out of a counterexample
+
+
+def equivalent(first: Any, second: Any, limits: Limits = DEFAULT_LIMITS) -> bool:
+    """Whether the same non-empty, finite traces satisfy both formulas."""
+    f, g = as_formula(first, None, limits), as_formula(second, None, limits)
+    truth, terms = sample(names_in(f, g)).of, Terms(linked=False).positive
+    return truth[terms[f]] == truth[terms[g]] and proved_equivalent(f, g, _budget(limits))
+
+
+def proved_equivalent(f: Formula, g: Formula, budget: Budget) -> bool:
+    """Equivalence by search alone, which raises the budget's refusal if it runs out."""
+    return not any(_Query(difference, budget).satisfiable() for difference in _differences(f, g))
+
+
+def counterexample(first: Any, second: Any, limits: Limits = DEFAULT_LIMITS) -> list[Label] | None:
+    """A shortest trace that satisfies just one of the formulas, or None if they are equivalent."""
+    f, g = as_formula(first, None, limits), as_formula(second, None, limits)
+    budget = _budget(limits)
+    traces = [trace for difference in _differences(f, g) if (trace := _Query(difference, budget).shortest())]
+    return _thinned(min(traces, key=len), make("xor", (f, g))) if traces else None
+
+
+def _budget(limits: Limits) -> Budget:
+    return Budget.for_graph(limits, lambda: limits.exceeded("subtasks", "The work of comparing these formulas"))
+
+
+def _differences(f: Formula, g: Formula) -> Iterator[Formula]:
+    """Each way in which one formula could hold while a conjunct of the other does not."""
+    for holding, failing in ((f, g), (g, f)):
+        shared = set(conjuncts_of(holding))
+        for conjunct in conjuncts_of(failing):
+            if conjunct not in shared:
+                yield join("and", (holding, make("not", (conjunct,))))
+
+
+class _Query:
+    """Whether one formula can hold. A proposition that it uses only one way round is simply set that way."""
+
+    def __init__(self, formula: Formula, budget: Budget) -> None:
+        terms, states, names = Terms(), States(budget), names_in(formula)
+        self._state = states.of[terms.positive[formula]]
+        budget.spend(20 + 5 * len(terms))
+        self._search = Search(states, terms.contested(names))
+        self._helpful = frozenset(name for name in names if prop(name) not in terms.negative)
+
+    def satisfiable(self) -> bool:
+        return self._search.satisfiable(self._state)
+
+    def shortest(self) -> list[Label]:
+        return [label | self._helpful for label in self._search.shortest(self._state) or ()]
+
+
+def _thinned(trace: list[Label], formula: Formula) -> list[Label]:
+    """The trace without the names that the formula does not need, as far as a bounded effort finds them."""
+    names = sorted(formula.propositions)
+    removals = [(name, range(len(trace))) for name in names]
+    removals += [(name, range(step, step + 1)) for step, label in enumerate(trace) for name in sorted(label)]
+    for name, steps in removals[: _THINNING // (3 * formula.size + len(trace) * len(names) // 4)]:
+        thinner = [label - {name} if step in steps else label for step, label in enumerate(trace)]
+        if thinner != trace and holds(formula, thinner):
+            trace = thinner
+    return trace
