@@ -3,13 +3,15 @@
 import numpy as np
 from numba import njit
 
+from ltlkit.rl.kernel import kernel
+
 
 def generator(seed: int) -> np.ndarray:
     """The state of a new generator."""
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)
 
 
-@njit(cache=True)
+@kernel
 def uniform(rng: np.ndarray) -> float:
     """A number in [0, 1), by SplitMix64 (Steele, Lea and Flood, 2014)."""
     rng[0] += np.uint64(0x9E3779B97F4A7C15)
@@ -19,7 +21,7 @@ def uniform(rng: np.ndarray) -> float:
     return ((bits ^ (bits >> np.uint64(31))) >> np.uint64(11)) * 2.0**-53
 
 
-@njit(cache=True)
+@kernel
 def below(count: int, rng: np.ndarray) -> int:
     """A whole number from 0 to `count` - 1."""
     return int(uniform(rng) * count)
@@ -34,7 +36,7 @@ def several_below(count: int, size: int, rng: np.ndarray) -> np.ndarray:
     return drawn
 
 
-@njit(cache=True)
+@kernel
 def epsilon_greedy(values: np.ndarray, epsilon: float, rng: np.ndarray) -> int:
     """Any action with probability `epsilon`, else one of the best, chosen evenly."""
     if uniform(rng) < epsilon:

@@ -13,7 +13,7 @@ from ltlkit.rl.chance import epsilon_greedy
 from ltlkit.rl.curriculum import episode_limit, rotation
 from ltlkit.rl.experience import Experience, record
 from ltlkit.rl.exploration import NOTHING, explore, undecided
-from ltlkit.rl.sweeping import back_up, sweep
+from ltlkit.rl.sweeping import learn_from
 from ltlkit.rl.swept import SweptValues
 from ltlkit.rl.tables import draw
 from ltlkit.rl.targets import Effects
@@ -113,8 +113,7 @@ def _loop(
 
         event = events[labels[position], int(terminated), int(truncated)]
         record(experience, state, action, observed[position], event, 0.0, terminated, 1.0)
-        back_up(table, experience, effects, state, action, scratch)
-        sweep(table, experience, effects, replay, scratch)
+        learn_from(table, experience, effects, state, action, replay, scratch)
 
         node = next_nodes[labels[position], node]
         if terminated or truncated or not (exploring or node < heads):

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field
 
-from numba import njit
-
+from ltlkit.rl.kernel import kernel
 from ltlkit.rl.settings import Settings
 
 QUICK_SUCCESS = 100
 """Only a success within this many steps counts towards ending a turn."""
 
 
-@njit(cache=True)
+@kernel
 def rotation(episode: int, tasks: int, explore: bool) -> tuple[int, bool]:
     """An episode's task, and whether it explores: tasks take turns, first exploring and then doing their best."""
     if explore:
@@ -18,7 +17,7 @@ def rotation(episode: int, tasks: int, explore: bool) -> tuple[int, bool]:
     return episode % tasks, False
 
 
-@njit(cache=True)
+@kernel
 def episode_limit(episode_steps: int, exploring: bool, tried: int) -> int:
     """An exploring episode may last longer as more is known, or it could never reach the far parts of a world."""
     return episode_steps + (tried // 4 if exploring else 0)

@@ -6,6 +6,7 @@ import numpy as np
 from numba import njit
 
 from ltlkit.rl.chance import below, uniform
+from ltlkit.rl.kernel import kernel
 from ltlkit.rl.observations import grown
 
 
@@ -80,7 +81,7 @@ def with_room(experience: Experience, states: int, more_outcomes: int) -> Experi
     )
 
 
-@njit(cache=True)
+@kernel
 def record(
     experience: Experience,
     state: int,

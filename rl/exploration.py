@@ -1,10 +1,10 @@
 """Directed exploration: walk, over transitions already experienced, to the nearest action that wants trying."""
 
 import numpy as np
-from numba import njit
 
 from ltlkit.rl.chance import below
 from ltlkit.rl.experience import Experience
+from ltlkit.rl.kernel import kernel
 
 NOTHING = -1
 STEPS_PER_TRY = 8
@@ -14,14 +14,14 @@ A single unlucky outcome thus cannot hide a good action for ever.
 """
 
 
-@njit(cache=True)
+@kernel
 def explore(experience: Experience, state: int, rng: np.ndarray) -> int:
     """An action that wants trying, or one on the way to the nearest such; `NOTHING` if none can be reached."""
     totals = experience.totals[0]
     return explore_up_to(experience, state, 1 + totals.steps // (STEPS_PER_TRY * (totals.pairs + 1)), rng)
 
 
-@njit(cache=True)
+@kernel
 def explore_up_to(experience: Experience, state: int, quota: int, rng: np.ndarray) -> int:
     """`explore`, where an action wants trying until it has been tried `quota` times."""
     totals = experience.totals[0]
@@ -33,7 +33,7 @@ def explore_up_to(experience: Experience, state: int, quota: int, rng: np.ndarra
     return NOTHING
 
 
-@njit(cache=True)
+@kernel
 def undecided(values: np.ndarray) -> bool:
     """Whether all actions look alike, as they do until a way to succeed is known."""
     alike = True
@@ -42,7 +42,7 @@ def undecided(values: np.ndarray) -> bool:
     return alike
 
 
-@njit(cache=True)
+@kernel
 def _wants(pairs: np.ndarray, quota: int) -> bool:
     wanted = False
     for action in range(len(pairs)):
@@ -50,7 +50,7 @@ def _wants(pairs: np.ndarray, quota: int) -> bool:
     return wanted
 
 
-@njit(cache=True)
+@kernel
 def _least_tried(pairs: np.ndarray, rng: np.ndarray) -> int:
     best = first = below(len(pairs), rng)
     for offset in range(1, len(pairs)):
@@ -60,7 +60,7 @@ def _least_tried(pairs: np.ndarray, rng: np.ndarray) -> int:
     return best
 
 
-@njit(cache=True)
+@kernel
 def _find_route(experience: Experience, start: int, quota: int) -> bool:
     """Search breadth first and mark the route. States searched in vain are skipped until something is new."""
     states, totals = experience.states, experience.totals[0]
@@ -96,7 +96,7 @@ def _find_route(experience: Experience, start: int, quota: int) -> bool:
     return True
 
 
-@njit(cache=True)
+@kernel
 def _likeliest(experience: Experience, state: int, next_state: int) -> int:
     """The action that has most surely led from one state to the other."""
     best, best_share = 0, 0.0

@@ -106,19 +106,21 @@ class StateIndex:
             self.direct = range(int(space.start), int(space.start + space.n))
         self._rows = ObservationRows(space)
         self._numbers: dict[bytes, int] = {}
+        self._count = len(self.direct)
 
     def __len__(self) -> int:
-        return len(self.direct) or len(self._numbers)
+        return self._count
 
     def number(self, observation: Any) -> int:
         if self.direct:
-            if not self.direct.start <= observation < self.direct.stop:
+            if not 0 <= (number := int(observation) - self.direct.start) < self._count:
                 raise LTLError(f"The observation {observation} is outside the observation space, {self.space}.")
-            return int(observation) - self.direct.start
+            return number
         key = key_of(self.space, observation)
         if key not in self._numbers:
-            self._rows.put(len(self._numbers), observation)
-            self._numbers[key] = len(self._numbers)
+            self._rows.put(self._count, observation)
+            self._numbers[key] = self._count
+            self._count += 1
         return self._numbers[key]
 
     def numbers(self, observations: Observations) -> np.ndarray:
@@ -137,6 +139,6 @@ class StateIndex:
         return self._rows.state(len(self._numbers))
 
     def load_state(self, parts: list[np.ndarray]) -> None:
-        self._numbers.clear()
         if not self.direct:
+            self._numbers, self._count = {}, 0
             self.numbers(assemble(self.space, iter(parts)))

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Env
-from numba import njit
 
 from ltlkit.errors import LTLError
 from ltlkit.rl.experience import Experience, no_experience, record, with_room
+from ltlkit.rl.kernel import kernel
 from ltlkit.rl.labelling import Labelling
 from ltlkit.rl.sweeping import back_up_all, sweep
 from ltlkit.rl.tables import bare_tables
@@ -70,7 +70,7 @@ def optimal_steps(env: Env, tasks: Any, until: str | None = None) -> dict[str, f
     return {name: solution.steps(name) for name in solution.decomposition.start}
 
 
-@njit(cache=True)
+@kernel
 def _record_all(
     experience: Experience, next_states: np.ndarray, chances: np.ndarray, terminated: np.ndarray, events: np.ndarray
 ) -> None:

@@ -4,14 +4,14 @@ This is prioritised sweeping (Moore and Atkeson, 1993) with a plain queue, for a
 """
 
 import numpy as np
-from numba import njit
 
 from ltlkit.rl.experience import Experience
+from ltlkit.rl.kernel import kernel
 from ltlkit.rl.learners.tabular import move
 from ltlkit.rl.targets import Effects, add_target
 
 
-@njit(cache=True)
+@kernel
 def back_up(
     table: np.ndarray, experience: Experience, effects: Effects, state: int, action: int, scratch: np.ndarray
 ) -> None:
@@ -36,7 +36,7 @@ def back_up(
         experience.states[state].queued = True
 
 
-@njit(cache=True)
+@kernel
 def sweep(table: np.ndarray, experience: Experience, effects: Effects, budget: int, scratch: np.ndarray) -> None:
     """Back up what leads to queued states, `budget` times. A state is finished even so, on the next call's credit."""
     totals = experience.totals[0]
@@ -55,7 +55,22 @@ def sweep(table: np.ndarray, experience: Experience, effects: Effects, budget: i
     totals.credit = min(totals.credit, 0)
 
 
-@njit(cache=True)
+@kernel
+def learn_from(
+    table: np.ndarray,
+    experience: Experience,
+    effects: Effects,
+    state: int,
+    action: int,
+    budget: int,
+    scratch: np.ndarray,
+) -> None:
+    """Learn from the action just recorded, and replay `budget` others."""
+    back_up(table, experience, effects, state, action, scratch)
+    sweep(table, experience, effects, budget, scratch)
+
+
+@kernel
 def back_up_all(table: np.ndarray, experience: Experience, effects: Effects, scratch: np.ndarray) -> None:
     """Back up every state and action that has been tried."""
     for state in range(len(experience.pairs)):

@@ -8,7 +8,7 @@ from gymnasium import Space
 from ltlkit.rl.learners.tabular import TabularLearner
 from ltlkit.rl.memory import DistinctMemory
 from ltlkit.rl.settings import Settings
-from ltlkit.rl.sweeping import back_up, back_up_all, sweep
+from ltlkit.rl.sweeping import back_up_all, learn_from, sweep
 from ltlkit.rl.targets import Meaning
 from ltlkit.rl.values import HeadValues
 
@@ -31,7 +31,7 @@ class SweptValues(HeadValues):
 
     def refresh(self) -> None:
         super().refresh()
-        back_up_all(*self.arrays(), np.empty((2, self.heads)))
+        back_up_all(*self.arrays(), self._scratch)
 
     def q(self, observation: Any) -> np.ndarray:
         state = self.learner.states.number(observation)
@@ -39,14 +39,17 @@ class SweptValues(HeadValues):
         return self.learner.table[state].T
 
     def settle(self) -> None:
-        sweep(*self.arrays(), SETTLING_PASSES * len(self.memory), np.empty((2, self.heads)))
+        sweep(*self.arrays(), SETTLING_PASSES * len(self.memory), self._scratch)
 
     def arrays(self) -> tuple[Any, Any, Any]:
         """The table, the experience and the effects, for compiled code."""
         self.learner.make_room()
         return self.learner.table, self.memory.experience, self.events.effects
 
+    @property
+    def _scratch(self) -> np.ndarray:
+        return np.empty((2, self.heads))
+
     def _learn(self, observation: Any, action: int) -> None:
-        arrays, scratch = self.arrays(), np.empty((2, self.heads))
-        back_up(*arrays, self.learner.states.number(observation), action, scratch)
-        sweep(*arrays, self.settings.replay, scratch)
+        arrays = self.arrays()
+        learn_from(*arrays, self.learner.states.number(observation), action, self.settings.replay, self._scratch)

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from gymnasium import Wrapper
 from gymnasium.wrappers import OrderEnforcing, PassiveEnvChecker, TimeLimit
-from numba import njit
+
+from ltlkit.rl.kernel import kernel
 
 
 def bare_tables(env: Any) -> Any:
@@ -33,7 +34,7 @@ def cumulative(probabilities: np.ndarray) -> np.ndarray:
     return sums / sums[..., -1:]
 
 
-@njit(cache=True)
+@kernel
 def draw(sums: np.ndarray, chance: float) -> int:
     """The first place where the running sum exceeds `chance`."""
     low, high = 0, len(sums) - 1

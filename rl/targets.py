@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from ltlkit.rl.kernel import kernel
 from ltlkit.rl.observations import grown
 
 Meaning = Callable[[Any], tuple[np.ndarray, np.ndarray, np.ndarray]]
@@ -26,7 +27,7 @@ class Effects(NamedTuple):
     next_heads: np.ndarray
 
 
-@njit(cache=True)
+@kernel
 def add_target(
     targets: np.ndarray,
     weight: float,

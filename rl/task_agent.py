@@ -149,8 +149,9 @@ class TaskAgent(Agent):
 
     def _event(self, episode: TaskEpisode, values: HeadValues, step: Step, label: frozenset[str]) -> TaskEvent:
         """What a step means to tasks. The agent's own episode limit counts as truncation."""
-        limit = episode_limit(self.episode_steps, episode.exploring, values.memory.tried)
-        return label, step.terminated, step.truncated or episode.length >= limit
+        late = episode.length >= self.episode_steps
+        late = late and episode.length >= episode_limit(self.episode_steps, episode.exploring, values.memory.tried)
+        return label, step.terminated, step.truncated or late
 
     def _advance(self, episode: TaskEpisode, event: TaskEvent) -> bool:
         """Move the episode's task on by one step, and say whether the episode goes on."""

@@ -4,9 +4,9 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from numba import njit
 
 from ltlkit.errors import LimitError, LTLError
+from ltlkit.rl.kernel import kernel
 from ltlkit.rl.learners.protocol import Observations
 from ltlkit.rl.observations import StateIndex, grown, is_countable
 
@@ -15,7 +15,7 @@ TOLERANCE = 1e-12
 """A value has changed if it moved by more than this part of itself; less is rounding."""
 
 
-@njit(cache=True)
+@kernel
 def move(values: np.ndarray, targets: np.ndarray, step_size: float) -> bool:
     """Move one state and action's values towards `targets`, head by head, and say whether any changed."""
     changed = False
@@ -25,7 +25,7 @@ def move(values: np.ndarray, targets: np.ndarray, step_size: float) -> bool:
     return changed
 
 
-@njit(cache=True)
+@kernel
 def _update(table: np.ndarray, states: np.ndarray, actions: np.ndarray, targets: np.ndarray, step_size: float) -> None:
     for index in range(len(states)):
         move(table[states[index], actions[index]], targets[index], step_size)
