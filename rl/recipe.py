@@ -7,6 +7,7 @@ from typing import Any
 from gymnasium import Space
 
 from ltlkit.errors import LTLError
+from ltlkit.rl.distilled import DistilledValues
 from ltlkit.rl.learners.named import check_choice, deep_factory
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.replayed import ReplayedValues
@@ -51,7 +52,8 @@ class Recipe:
         factory = self.learner
         if isinstance(factory, str):
             factory = deep_factory(self.preset, seed, value_range, **self._options)
-        return ReplayedValues(factory, observation_space, action_space, meaning, self.settings, seed)
+        kind = DistilledValues if self.settings.sweeps else ReplayedValues
+        return kind(factory, observation_space, action_space, meaning, self.settings, seed)
 
     def keywords(self) -> dict[str, Any]:
         """The arguments that give another agent the same recipe."""

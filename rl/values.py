@@ -35,6 +35,11 @@ class HeadValues:
         self.steps = 0
         self._space = space
 
+    @property
+    def reach(self) -> int:
+        """What exploring episodes lengthen with: the number of states and actions tried."""
+        return self.memory.tried
+
     def add_heads(self, count: int) -> None:
         """Append heads. The agent's `meaning` must cover them already."""
         if count:

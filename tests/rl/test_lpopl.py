@@ -192,7 +192,7 @@ def test_added_tasks_are_learned_from_memory():
     ("make", "message"),
     [
         (lambda: LPOPL(craft(), "F got_wod"), "got_wood"),
-        (lambda: LPOPL(craft(), "got_wood & !got_wood"), "Unsatisfiable"),
+        (lambda: LPOPL(craft(), "got_wood & !got_wood"), "unsatisfiable"),
         (lambda: LPOPL(craft(), "F got_wood", learner="tabluar"), "'tabular'"),
         (lambda: LPOPL(craft(), "F got_wood", gama=0.5), "'gamma'"),
         (lambda: LPOPL(craft(), "F got_wood", gamma=2), "from 0 to 1"),
