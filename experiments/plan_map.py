@@ -1,6 +1,7 @@
 """A Composer's plan, drawn on the map."""
 
 from collections import defaultdict
+from itertools import pairwise
 from os import PathLike
 from textwrap import fill
 from typing import Any
@@ -75,7 +76,7 @@ def _episode(
 
 def _draw_route(axes: Axes, route: np.ndarray, shape: np.ndarray) -> None:
     points = route + np.linspace(-SPREAD / 2, SPREAD / 2, len(route))[:, None]
-    for here, there in zip(points, points[1:], strict=False):
+    for here, there in pairwise(points):
         wrap = np.where(np.abs(there - here) > 1.5, np.sign(there - here) * shape, 0)  # over an edge of the map
         for ends in ([here, there - wrap], [here + wrap, there]) if wrap.any() else ([here, there],):
             rows, columns = np.transpose(ends)

@@ -1,48 +1,33 @@
-"""Goal-conditioned values, read as legs: the ways from a state to each goal that touch no other label."""
+"""All that an agent has learned so far, in the form that planning needs. None of it depends on a task."""
 
 import math
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from ltlkit.rl.composer.coverage import coverage, payable
-from ltlkit.rl.composer.goals import BLANK, FIRST_GOAL, LINGER, STEP_OFF, Goals
+from ltlkit.rl.composer.goals import BLANK, FIRST_GOAL, Goals
+from ltlkit.rl.composer.legs import NOWHERE, Legs, Links
 from ltlkit.rl.learners.protocol import Observations
 from ltlkit.rl.memory import DistinctMemory
-from ltlkit.rl.observations import batch_of_one
+from ltlkit.rl.observations import batch_of_one, key_of
 from ltlkit.rl.swept import SweptValues
 from ltlkit.rl.values import HeadValues
 from ltlkit.rl.world import World
 
-NOWHERE = LINGER - FIRST_GOAL
-"""The goal of the leg that stays on unlabelled states for as long as it can."""
 BATCH = 256
-
-
-class Legs(NamedTuple):
-    """Legs from several origins, one for each goal and first action that can lead to it, in order of origin.
-
-    Attributes:
-        blanks: The unlabelled steps on the way. For the leg to `NOWHERE`, the most there can be; it may be infinite.
-        steps: The length, as the logarithm of the value, which sums over a plan without underflow.
-    """
-
-    origin: np.ndarray
-    goal: np.ndarray
-    action: np.ndarray
-    blanks: np.ndarray
-    steps: np.ndarray
-
-    def only(self, chosen: np.ndarray) -> "Legs":
-        return Legs(*(column[chosen] for column in self))
+RECENT = 512
+"""The legs from so many observations are kept, since episodes pass the same states again and again."""
 
 
 class Atlas:
-    """All that an agent has learned so far, in the form that planning needs. It does not depend on any task.
+    """The goals and the legs between them.
 
     Attributes:
         labels: The different labels of the goals; `label_of` gives each goal's place among them.
         approximate: Whether the values come from a learner that may err.
+        between: The legs whose origins are goals.
+        longest_stay: For each goal, the most blank steps in a row that can follow it.
     """
 
     def __init__(self, values: HeadValues, goals: Goals, world: World) -> None:
@@ -55,38 +40,36 @@ class Atlas:
         self.label_of = np.array([numbers.setdefault(goal.label, len(numbers)) for goal in goals.found], np.int64)
         self.labels = list(numbers)
         self.terminal = np.array([goal.terminal for goal in goals.found], bool)
-        self._values, self._space, self._gamma = values, world.observation_space, values.settings.gamma
+        self._values, self._space = values, world.observation_space
         self._payable = None
         if self.approximate and self.complete and isinstance(values.memory, DistinctMemory):
             self._payable = payable(values.memory.experience, values.events.effects)
-        self._links = self._legs_between_goals()
-        self._shortest: dict[int, Legs] = {}
-
-    def legs_from(self, observation: Any) -> Legs:
-        return self.legs(batch_of_one(self._space, observation))
+        self._recent: dict[bytes, Legs] = {}
+        self._links: dict[int, Links] = {}
+        self.between = self._legs_from_goals()
+        stays = self.between.only(self.between.goal == NOWHERE)
+        self.longest_stay = np.zeros(len(goals))
+        np.maximum.at(self.longest_stay, stays.origin, stays.blanks)
 
     def legs(self, observations: Observations) -> Legs:
         """The legs from a batch of observations."""
-        q = self._believed(observations)
-        origin, goal, action = np.nonzero(q[:, LINGER:])
-        value, goal = q[origin, goal + LINGER, action], goal + NOWHERE
-        steps = 1 + np.log(value) / math.log(self._gamma)
-        # A way over unlabelled states cannot be worth more than the chance of stepping onto one.
-        blanks = np.where(value > q[origin, STEP_OFF, action], 0, np.maximum(np.rint(steps) - 1, 1))
-        lingering = goal == NOWHERE
-        blanks[lingering], steps[lingering] = self._longest_stay(value[lingering]), steps[lingering] - 1
-        return Legs(origin, goal, action, blanks, steps)
+        gamma = self._values.settings.gamma
+        error = 0.5 if self.chancy else 0.05 if self.approximate else 1e-9
+        return Legs.read(self._believed(observations), gamma, slack=max(error, gamma ** (self.time_limit - 0.5)))
 
-    def links(self, depth: int) -> Legs:
+    def legs_from(self, observation: Any) -> Legs:
+        key = key_of(self._space, observation)
+        if key not in self._recent:
+            if len(self._recent) == RECENT:
+                self._recent.clear()
+            self._recent[key] = self.legs(batch_of_one(self._space, observation))
+        return self._recent[key]
+
+    def links(self, depth: int) -> Links:
         """The legs between goals that matter to a task which cannot tell `depth` blank steps from more."""
-        if depth not in self._shortest:
-            links = self._links
-            blanks = np.where(links.goal == NOWHERE, links.blanks, np.minimum(links.blanks, depth))
-            kinds = np.stack([links.origin, links.goal, blanks])
-            first = np.ones(len(blanks), bool)
-            first[1:] = (kinds[:, 1:] != kinds[:, :-1]).any(axis=0)
-            self._shortest[depth] = links.only(first)
-        return self._shortest[depth]
+        if depth not in self._links:
+            self._links[depth] = Links.bundle(self.between, depth)
+        return self._links[depth]
 
     def _believed(self, observations: Observations) -> np.ndarray:
         """A learner's values are seldom exactly 0, so those of ways that experience rules out are cleared."""
@@ -98,19 +81,11 @@ class Atlas:
             q[known] = np.where(self._payable[states[known], :heads], np.maximum(q[known], np.finfo(float).tiny), 0)
         return q
 
-    def _longest_stay(self, values: np.ndarray) -> np.ndarray:
-        """Blank steps in a row, from `LINGER`'s values. Near enough to 1, or to the time limit, is for ever."""
-        slack = 0.5 if self.chancy else 0.05 if self.approximate else 1e-9
-        stay = np.rint(np.log(np.maximum(1 - values, slack)) / math.log(self._gamma))
-        return np.where((1 - values <= slack) | (stay >= self.time_limit), math.inf, stay)
-
-    def _legs_between_goals(self) -> Legs:
-        """Sorted by origin, then goal, then length."""
+    def _legs_from_goals(self) -> Legs:
         origins = np.flatnonzero(~self.terminal)
         parts = [Legs(*np.zeros((3, 0), np.int64), *np.zeros((2, 0)))]
         for first in range(0, len(origins), BATCH):
             batch = origins[first : first + BATCH]
             legs = self.legs(self.goals.observations([self.goals.found[goal].state for goal in batch]))
-            legs = legs._replace(origin=batch[legs.origin])
-            parts.append(legs.only(np.lexsort((legs.steps, legs.goal, legs.origin))))
+            parts.append(legs._replace(origin=batch[legs.origin]))
         return Legs(*map(np.concatenate, zip(*parts, strict=True)))

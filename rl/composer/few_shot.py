@@ -56,7 +56,7 @@ def _share_experience(teacher: HeadValues, atlas: Atlas, student: LPOPL) -> None
 
 def _imitate(atlas: Atlas, student: LPOPL) -> None:
     values, graph = student.values, GoalGraph.compose(student.decomposition, atlas)
-    schedule = Schedule(graph, atlas.links(graph.depth), holds=False)
+    schedule = Schedule(graph, atlas)
     for _ in range(IMITATION_UPDATES):
         batch = values.memory.sample(IMITATION_BATCH, values.rng)
         legs = atlas.legs(batch.observations)

@@ -50,6 +50,10 @@ class GoalGraph(NamedTuple):
         """The most blank steps in a row that change a node."""
         return len(self.drift) - 1
 
+    def after_blanks(self, node: int, blanks: np.ndarray) -> np.ndarray:
+        """The node after so many blank steps, which may be infinitely many."""
+        return self.drift[np.minimum(blanks, self.depth).astype(int), node]
+
     def successors(self) -> np.ndarray:
         """`[node, way]`: the node after each goal, and lastly after a blank step."""
         return np.column_stack([self.after, self.drift[min(1, self.depth)]])

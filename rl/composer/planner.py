@@ -6,11 +6,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from ltlkit.labels import EMPTY
-from ltlkit.rl.composer.atlas import NOWHERE, Atlas, Legs
+from ltlkit.rl.composer.atlas import Atlas
+from ltlkit.rl.composer.legs import NOWHERE, Legs
 from ltlkit.rl.composer.errors import NoPlanError
 from ltlkit.rl.composer.explanation import caveats, no_plan
 from ltlkit.rl.composer.guards import GoalGraph
-from ltlkit.rl.composer.iteration import Schedule
+from ltlkit.rl.composer.iteration import HoldingSchedule, Schedule
 from ltlkit.rl.composer.plan import Plan, Stop
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ class Planner:
         self.root, self.until = decomposition.start[name], decomposition.until[name]
         self.graph = GoalGraph.compose(decomposition, atlas)
         planned = self.graph.myopic() if myopic else self.graph
-        self._finishing = Schedule(planned, atlas.links(planned.depth), holds=False)
+        self._finishing = Schedule(planned, atlas)
 
     def first_node(self, label: frozenset[str]) -> int:
         """The node after the reset's label."""
@@ -81,7 +82,7 @@ class Planner:
 
     @cached_property
     def _holding(self) -> Schedule:
-        return Schedule(self.graph, self.atlas.links(self.graph.depth + 1), holds=True)
+        return HoldingSchedule(self.graph, self.atlas)
 
     def _trace(self, schedule: Schedule, observation: Any, node: int) -> tuple[list[Stop], float]:
         """Follow the best legs in thought, until the task has succeeded or has only to be held."""
@@ -99,7 +100,7 @@ class Planner:
                 stops.append(Stop(EMPTY, None, self._rounded(steps)))
                 break
             goal = goals.found[legs.goal[leg]]
-            before = graph.drift[min(int(legs.blanks[leg]), graph.depth), node]
+            before = graph.after_blanks(node, legs.blanks[leg])
             steps, node = steps + legs.steps[leg], int(graph.after[before, legs.goal[leg]])
             observation = goals.observation(goal.state)
             if node != before or (schedule.holds and costs[leg] - legs.steps[leg] < 0.5):

@@ -69,7 +69,7 @@ def test_the_papers_optimal_steps(data):
 @pytest.mark.parametrize(
     ("text", "exits", "task", "reason", "words"),
     [
-        ("a.A.b", "", "F a & G !a", "unsatisfiable", "Unsatisfiable"),
+        ("a.A.b", "", "F a & G !a", "unsatisfiable", "unsatisfiable"),
         ("cx.A.b", "x", "F c", "impossible", "No state has been seen with c"),
         ("ab.A.", "", "!b U a", "impossible", "It can fail at b"),
         ("a.A.b", "", "a & F b", "impossible", "label at the start"),
