@@ -1,5 +1,6 @@
 """Progression (Bacchus and Kabanza, Artificial Intelligence 2000) on finite traces: the rules, written once."""
 
+from collections.abc import Callable
 from typing import Any, Generic
 
 from ltlkit.automata.memo import Budget, TreeMemo
@@ -64,13 +65,16 @@ class Progression(Generic[Row]):
         return row
 
     def of_clause(self, clause: int) -> Row:
-        """The conjunction of the clause's atoms. Clauses that differ in their last atoms share the work."""
-        memo, missing = self._of_clause, []
+        """The conjunction of the clause's atoms."""
+        return self.conjoined(clause, self.rows.both, self._of_clause)
+
+    def conjoined(self, clause: int, both: Callable[[Row, Row], Row], memo: dict[int, Row]) -> Row:
+        """Folds `both` over the clause's atoms. Clauses that differ in their last atoms share the work in `memo`."""
+        missing = []
         while (row := memo.get(clause)) is None:
             atom, rest = self.states.split(clause)
             missing.append((clause, atom))
             clause = rest
         for clause, atom in reversed(missing):
-            step = self.of_term[atom] if isinstance(atom, Term) else self.of_state(atom)
-            row = memo[clause] = self.rows.both(row, step)
+            row = memo[clause] = both(row, self.of_term[atom] if isinstance(atom, Term) else self.of_state(atom))
         return row

@@ -27,6 +27,7 @@ class Diagrams:
         self._levels = {name: level for level, name in enumerate(names)}
         self._numbers: dict[Branch, int] = {}
         self._both: dict[tuple[int, int], int] = {}
+        self._beside: dict[tuple[int, int], int] = {}
         self._either: dict[tuple[int, int], int] = {}
 
     def constant(self, outcome: int) -> int:
@@ -41,6 +42,9 @@ class Diagrams:
     def both(self, left: int, right: int) -> int:
         return self._combine(left, right, self.states.both, self._both, self.won, self.lost)
 
+    def beside(self, left: int, right: int) -> int:
+        return self._combine(left, right, self.states.beside, self._beside, self.won, self.lost)
+
     def either(self, left: int, right: int) -> int:
         return self._combine(left, right, self.states.either, self._either, self.lost, self.won)
 
@@ -54,7 +58,6 @@ class Diagrams:
         return row
 
     def examples(self, row: int) -> dict[int, Label]:
-        """Each outcome in the row, with a label that brings it."""
         found = leaves_with_labels(row, self.branches, self.names)
         self.states.budget.spend(3 * len(found))
         return found

@@ -1,82 +1,101 @@
 """Builds machines by progressing tasks until no new state turns up."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from typing import Generic
 
 import numpy as np
 
 from ltlkit.automata.diagram_machine import DiagramMachine
 from ltlkit.automata.diagrams import Diagrams
 from ltlkit.automata.memo import Budget, Memo
-from ltlkit.automata.rows import Listed
+from ltlkit.automata.rows import Listed, ManyLabels, Row
 from ltlkit.automata.states import ALWAYS, LOST, NEVER, WON, States
-from ltlkit.automata.table_machine import TableMachine
 from ltlkit.automata.term import Term
 from ltlkit.labels import Label
 from ltlkit.progression import Progression
 
 
-class _Frontier:
-    """Numbers states as they turn up. With `stop`, whatever accepts has won, and nothing after it is explored."""
+class _Explorer(Generic[Row]):
+    """Numbers up to `most` states as they turn up. With `stop`, whatever accepts has won, and is not explored.
 
-    def __init__(self, stop: bool, budget: Budget, most: int) -> None:
-        self.queue = [NEVER, ALWAYS]
+    Attributes:
+        outcomes: Each outcome in terms of those numbers. Looking one up queues its state.
+    """
+
+    def __init__(self, states: States, rows: ManyLabels[Row], stop: bool, most: int) -> None:
         self.outcomes: Memo[int, int] = Memo(self._outcome)
+        self._states, self._rows, self._stop, self._most = states, rows, stop, most
+        self._queue = [NEVER, ALWAYS]
         self._numbers = {NEVER: NEVER, ALWAYS: ALWAYS}
-        self._stop, self._budget, self._most = stop, budget, most
 
-    def number(self, state: int) -> int:
-        number = self._numbers.setdefault(state, len(self.queue))
-        if number == len(self.queue):
+    def start(self, task: Term) -> int:
+        state = ALWAYS
+        for conjunct in task.conjuncts:
+            state = self._states.conjoin(state, self._states.of[conjunct], apart=True)
+        return self._number(state)
+
+    def rows(self) -> Iterator[Row]:
+        """The row of each state in turn, for as long as the caller's look-ups queue new ones."""
+        progression, memo = Progression(self._states, self._rows), {0: self._rows.won}
+        for state in self._queue:
+            clauses = self._states.clauses[state]
+            if len(clauses) == 1:
+                yield progression.conjoined(clauses[0], self._rows.beside, memo)
+            else:
+                yield progression.of_state(state)
+
+    def _number(self, state: int) -> int:
+        number = self._numbers.setdefault(state, len(self._queue))
+        if number == len(self._queue):
             if number - 2 >= self._most:
-                raise self._budget.refusal()
-            self._budget.spend(5)
-            self.queue.append(state)
+                raise self._states.budget.refusal()
+            self._states.budget.spend(5)
+            self._queue.append(state)
         return number
 
     def _outcome(self, outcome: int) -> int:
-        return WON if self._stop and outcome & 1 else 2 * self.number(outcome >> 1) | (outcome & 1)
+        return WON if self._stop and outcome & 1 else 2 * self._number(outcome >> 1) | (outcome & 1)
 
 
 def explore_letters(
-    task: Term, stop: bool, letters: Sequence[Label], names: Sequence[str], budget: Budget, most: int
-) -> tuple[TableMachine, int]:
-    """A machine of at most `most` states for one task over some letters, and its start."""
-    states, frontier = States(budget), _Frontier(stop, budget, most)
-    progression = Progression(states, Listed(states, letters))
-    start = frontier.number(states.of[task])
-    outcomes = chain.from_iterable(map(progression.of_state, frontier.queue))
-    cells = np.fromiter(map(frontier.outcomes.__getitem__, outcomes), np.intp)
-    return TableMachine(cells.reshape(-1, len(letters)), letters, names), start
+    task: Term, stop: bool, letters: Sequence[Label], budget: Budget, most: int
+) -> tuple[np.ndarray, int]:
+    """The outcomes of one task as [state, letter], and its start."""
+    states = States(budget)
+    explorer = _Explorer(states, Listed(states, letters), stop, most)
+    start = explorer.start(task)
+    cells = np.fromiter(map(explorer.outcomes.__getitem__, chain.from_iterable(explorer.rows())), np.intp)
+    return cells.reshape(-1, len(letters)), start
 
 
 def explore_labels(
     tasks: Iterable[Term], stop: bool, names: Sequence[str], budget: Budget, most: int
 ) -> tuple[DiagramMachine, list[int]]:
-    """A machine of at most `most` states for some tasks over all labels, and their starts."""
-    states, frontier = States(budget), _Frontier(stop, budget, most)
+    """The machine of some tasks over all labels, and their starts."""
+    states = States(budget)
     diagrams = Diagrams(states, names)
-    progression = Progression(states, diagrams)
-    starts = [frontier.number(states.of[task]) for task in tasks]
-    roots, seen, branches, cells = [], {}, diagrams.branches, []
-    for state in frontier.queue:
-        roots.append(progression.of_state(state))
-        stack = [roots[-1]]
+    explorer = _Explorer(states, diagrams, stop, most)
+    starts = [explorer.start(task) for task in tasks]
+    roots: list[int] = []
+    cells: dict[int, int] = {}  # for each row in use
+    for root in explorer.rows():
+        roots.append(root)
+        stack = [root]
         while stack:
-            if (row := stack.pop()) not in seen:
-                seen[row] = None
-                cells.append(frontier.outcomes[~row] if row < 0 else LOST)
+            if (row := stack.pop()) not in cells:
+                cells[row] = explorer.outcomes[~row] if row < 0 else LOST
                 if row >= 0:
-                    stack += branches[row][1:]
-    return _compact(roots, list(seen), np.array(cells), diagrams), starts
+                    stack += diagrams.branches[row][1:]
+    return _compact(roots, cells, diagrams), starts
 
 
-def _compact(roots: list[int], rows: list[int], cells: np.ndarray, diagrams: Diagrams) -> DiagramMachine:
-    """A machine whose vertices are just the given rows."""
-    branches, bottom = diagrams.branches, len(diagrams.names)
+def _compact(roots: list[int], cells: dict[int, int], diagrams: Diagrams) -> DiagramMachine:
+    """A machine whose vertices are just the rows in use."""
+    rows, branches, bottom = list(cells), diagrams.branches, len(diagrams.names)
     flat = chain.from_iterable([branches[row] if row >= 0 else (bottom, row, row) for row in rows])
     vertices = np.fromiter(flat, np.intp).reshape(-1, 3).T.copy()
     vertex_of = np.zeros(len(branches) - min(rows), np.intp)  # leaves are negative, and so count from the end
     vertex_of[rows] = np.arange(len(rows))
     vertices[1:] = vertex_of[vertices[1:]]
-    return DiagramMachine(vertex_of[roots], vertices, cells, diagrams.names)
+    return DiagramMachine(vertex_of[roots], vertices, np.fromiter(cells.values(), np.intp), diagrams.names)

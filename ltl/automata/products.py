@@ -43,9 +43,9 @@ class TableBuilder:
 
     def _explore(self, task: Term, stop: bool, most: int) -> Started:
         letters, columns = project(self._letters, task.source.propositions)
-        machine, start = explore_letters(task, stop, letters, self._names, self._budget, most)
-        self.check_cells(len(machine))
-        return TableMachine(machine.cells.take(columns, axis=1), self._letters, self._names), start
+        cells, start = explore_letters(task, stop, letters, self._budget, most)
+        self.check_cells(len(cells))
+        return TableMachine(cells.take(columns, axis=1), self._letters, self._names), start
 
     def _conjunct(self, term: Term) -> Started:
         if term not in self._conjuncts:

@@ -96,7 +96,7 @@ class _Rules:
         """Without the conjuncts that another implies, or the disjuncts that imply another."""
         if len(parts) > _COMPARED:
             return parts
-        for part in sorted(reversed(parts), key=lambda part: -part.size):
+        for part in sorted(parts, key=lambda part: part.size)[::-1]:
             pairs = [(other, part) if op == "and" else (part, other) for other in parts if other is not part]
             if any(self._terms.implies(*pair) for pair in pairs):
                 parts.remove(part)

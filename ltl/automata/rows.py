@@ -1,6 +1,6 @@
 """Rows: a state's outcome on every label of an alphabet. Progression is written once, over any kind of row."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Protocol, TypeVar
 
 from ltlkit.automata.states import LOST, WON, States
@@ -22,6 +22,16 @@ class Rows(Protocol[Row]):
     def both(self, left: Row, right: Row) -> Row: ...
 
     def either(self, left: Row, right: Row) -> Row: ...
+
+
+class ManyLabels(Rows[Row], Protocol):
+    """What exploring asks of a kind of row, besides."""
+
+    def beside(self, left: Row, right: Row) -> Row:
+        """The conjunction of a task's own conjuncts; see `States.beside`."""
+
+    def examples(self, row: Row) -> dict[int, Label]:
+        """Each outcome in the row, with a label that brings it."""
 
 
 class OneLabel:
@@ -63,17 +73,19 @@ class Listed:
         return tuple([present if name in letter else absent for letter in self.letters])
 
     def both(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
-        if left is self.won:
-            return right
-        self.states.budget.spend(self._cost)
-        return tuple(map(self.states.both.__getitem__, zip(left, right, strict=True)))
+        return right if left is self.won else self._combine(left, right, self.states.both)
+
+    def beside(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
+        return right if left is self.won else self._combine(left, right, self.states.beside)
 
     def either(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
-        if left is self.lost:
-            return right
+        return right if left is self.lost else self._combine(left, right, self.states.either)
+
+    def _combine(
+        self, left: tuple[int, ...], right: tuple[int, ...], pairs: Mapping[tuple[int, int], int]
+    ) -> tuple[int, ...]:
         self.states.budget.spend(self._cost)
-        return tuple(map(self.states.either.__getitem__, zip(left, right, strict=True)))
+        return tuple(map(pairs.__getitem__, zip(left, right, strict=True)))
 
     def examples(self, row: tuple[int, ...]) -> dict[int, Label]:
-        """Each outcome in the row, with the first letter that brings it."""
         return dict(zip(reversed(row), reversed(self.letters), strict=True))

@@ -17,7 +17,7 @@ Clauses = tuple[int, ...]
 
 NEVER, ALWAYS = 0, 1  # the states false and true
 LOST, WON = 2 * NEVER, 2 * ALWAYS + 1  # the outcomes that nothing can change
-_WIDEST = 64  # a conjunction is not multiplied out into more clauses than this
+_WIDEST = 2048  # a conjunction is not multiplied out into more clauses than this
 
 
 class States:
@@ -26,8 +26,9 @@ class States:
     Attributes:
         of: The state that asks for a term.
         both, either: The conjunction and the disjunction of a pair of outcomes.
+        beside: The conjunction again, but never multiplied out. That is canonical only for a task's own conjuncts.
         clauses: Each state's clauses, in rising order.
-        atoms: What each bit stands for: a term, or a state too wide to multiply out.
+        atoms: What each bit stands for: a term, or a state that was not multiplied out.
     """
 
     def __init__(self, budget: Budget) -> None:
@@ -37,6 +38,7 @@ class States:
         self.of: TreeMemo[Term, int] = TreeMemo(self._from_term)
         self.both: Memo[tuple[int, int], int] = Memo(self._both)
         self.either: Memo[tuple[int, int], int] = Memo(self._either)
+        self.beside: Memo[tuple[int, int], int] = Memo(self._beside)
         self._numbers: dict[Clauses, int] = {(): NEVER, (0,): ALWAYS}
         self._masks: dict[Term | int, int] = {}
 
@@ -53,13 +55,13 @@ class States:
             atoms.append(atom)
         return atoms
 
-    def conjoin(self, left: int, right: int) -> int:
+    def conjoin(self, left: int, right: int, apart: bool = False) -> int:
         if left <= ALWAYS or right <= ALWAYS or left == right:
             return max(left, right) if left and right else NEVER
         first, second = self.clauses[left], self.clauses[right]
         if len(first) == len(second) == 1:
             return self._number((first[0] | second[0],))
-        if len(first) * len(second) > _WIDEST:
+        if apart or len(first) * len(second) > _WIDEST:
             return self._number((self._as_clause(left) | self._as_clause(right),))
         return self._absorb((), sorted({x | y for x in first for y in second}))
 
@@ -72,6 +74,10 @@ class States:
     def _both(self, pair: tuple[int, int]) -> int:
         left, right = pair
         return 2 * self.conjoin(left >> 1, right >> 1) | (left & right & 1)
+
+    def _beside(self, pair: tuple[int, int]) -> int:
+        left, right = pair
+        return 2 * self.conjoin(left >> 1, right >> 1, apart=True) | (left & right & 1)
 
     def _either(self, pair: tuple[int, int]) -> int:
         left, right = pair

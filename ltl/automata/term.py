@@ -40,6 +40,10 @@ class Term:
             self.temporal = (self,)
 
     @property
+    def conjuncts(self) -> tuple[Term, ...]:
+        return self.args if self.op == "and" else (self,)
+
+    @property
     def formula(self) -> Formula:
         return make("not", (self.source,)) if self.negated else self.source
 

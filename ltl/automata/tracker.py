@@ -30,7 +30,7 @@ class Tracker:
         self._terms = Terms()
         self.term = term = self._terms.positive[formula]
         self.states = states = States(Budget())
-        self.start = tuple([states.of[part] for part in (term.args if term.op == "and" else (term,))])
+        self.start = tuple([states.of[part] for part in term.conjuncts])
         self.load = 0.0
         self._names, self._letters, self._effort = names, letters, effort
         self._on: Memo[Label, Progression[int]] = Memo(lambda label: Progression(states, OneLabel(states, label)))
