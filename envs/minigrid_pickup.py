@@ -12,6 +12,7 @@ from ltlkit.envs.checks import one_of, whole_number
 from ltlkit.envs.goals import goal_numbers
 from ltlkit.envs.grid import Cell, within_reach
 from ltlkit.envs.objects import COLOURS, GOALS, SHAPES, goals_named
+from ltlkit.envs.sightings import FEATURES, NEIGHBOURS, compact_observation
 
 try:
     from minigrid.core.grid import Grid
@@ -24,21 +25,9 @@ except ImportError as error:
 SIZE = 7
 ROOM = frozenset(product(range(1, SIZE - 1), range(1, SIZE - 1)))  # MiniGrid's (x, y)
 HEADINGS = ((1, 0), (0, 1), (-1, 0), (0, -1))
-AROUND = [offset for offset in product((1, 0, -1), repeat=2) if any(offset)]  # (steps forward, steps right)
 SUCCESS_REWARD, STEP_REWARD = 2.0, -0.1
 TILE_PIXELS = 12  # 84 pixels a side, as the DQN network takes
 CLASSES = {"key": Key, "ball": Ball, "box": Box}
-
-
-def _sighting(forward: int, right: int) -> np.ndarray:
-    """The features of an object this many cells forward and to the right."""
-    offsets = np.array([forward, -forward, right, -right]).clip(0)
-    return np.array([1, (forward, right) == (1, 0), *(offsets > 0), *(offsets / (SIZE - 3))], np.float32)
-
-
-SIGHTINGS = {offset: _sighting(*offset) for offset in product(range(3 - SIZE, SIZE - 2), repeat=2)}
-WIDTH = len(SIGHTINGS[0, 0])
-FEATURES = len(GOALS) * WIDTH + len(AROUND)
 
 
 class PickUpObj(MiniGridEnv):
@@ -50,10 +39,8 @@ class PickUpObj(MiniGridEnv):
 
     Args:
         goals: The desirable goals: indices, or descriptions such as "green", "key" and "yellow box".
-        observation: "compact" or "pixels" (uint8 [84, 84, 3], the whole room). Compact has ten numbers from 0 to 1
-            for each goal, all 0 if it is absent: present; directly ahead; whether it lies forward, back, right and
-            left of the agent; and how far in each of those directions. Eight more say which neighbouring cells are
-            blocked.
+        observation: "compact" (233 numbers from 0 to 1 that place each object relative to the agent) or "pixels"
+            (uint8 [84, 84, 3], the whole room).
         distractors: How many undesirable objects join the desirable one, if there are that many kinds.
         max_steps: The episode is truncated after this many steps.
         render_mode: "rgb_array" or "human".
@@ -105,15 +92,12 @@ class PickUpObj(MiniGridEnv):
         if self._pixels:
             return self.grid.render(TILE_PIXELS, (x, y), self.agent_dir)
         dx, dy = HEADINGS[self.agent_dir]
-        features = np.zeros(FEATURES, np.float32)
+        objects = {}
         for cell, goal in self._objects.items():
             east, south = (cell[0] - x, cell[1] - y) if self.grid.get(*cell) else (0, 0)  # gone means carried
-            features[goal * WIDTH : (goal + 1) * WIDTH] = SIGHTINGS[east * dx + south * dy, south * dx - east * dy]
-        features[-len(AROUND) :] = [
-            self.grid.get(x + forward * dx - right * dy, y + forward * dy + right * dx) is not None
-            for forward, right in AROUND
-        ]
-        return features
+            objects[east * dx + south * dy, south * dx - east * dy] = goal
+        around = [self.grid.get(x + on * dx - right * dy, y + on * dy + right * dx) for on, right in NEIGHBOURS]
+        return compact_observation(objects, [thing is not None for thing in around])
 
     def _gen_grid(self, width: int, height: int) -> None:
         others = [goal for goal in range(len(GOALS)) if goal not in self.goals]

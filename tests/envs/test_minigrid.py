@@ -5,6 +5,7 @@ from gymnasium.utils.env_checker import check_env
 
 from ltlkit.envs import MiniGridLabeller, MiniGridLabels
 from ltlkit.envs.objects import BASE_TASKS, FEATURE_TASKS, GOALS
+from ltlkit.envs.sightings import compact_observation
 
 pytest.importorskip("minigrid")
 
@@ -37,7 +38,7 @@ def route_to_face(world, target):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("observation", "shape"), [("compact", (158,)), ("pixels", (84, 84, 3))])
+@pytest.mark.parametrize(("observation", "shape"), [("compact", (233,)), ("pixels", (84, 84, 3))])
 def test_pickupobj_passes_gymnasiums_checker(observation, shape):
     world = pickup(observation=observation)
     check_env(world, skip_render_check=True)
@@ -62,14 +63,29 @@ def test_the_compact_observation_is_the_room_as_the_agent_sees_it():
     for seed in range(100):
         world.reset(seed=seed)
         features = [world.step(action)[0] for action in rng.integers(3, size=5)][-1]
-        sightings, objects = features[:150].reshape(15, 10), objects_in(world)
+        sightings, objects = features[:225].reshape(15, 15), objects_in(world)
         assert set(np.flatnonzero(sightings.any(axis=1))) == set(objects)
         for goal, cell in objects.items():
-            forward, back, right, left = 4 * sightings[goal, 6:]
-            assert tuple(world.agent_pos + (forward - back) * world.dir_vec + (right - left) * world.right_vec) == cell
+            forward, right = 4 * sightings[goal, 4:6] * np.sign(sightings[goal, [6, 8]] - sightings[goal, [7, 9]])
+            assert tuple(world.agent_pos + forward * world.dir_vec + right * world.right_vec) == cell
             assert sightings[goal, 1] == (tuple(world.front_pos) == cell)
-        assert features[151] == (world.grid.get(*world.front_pos) is not None)
-        assert features[153] == (world.grid.get(*world.agent_pos + world.right_vec) is not None)
+        assert features[226] == (world.grid.get(*world.front_pos) is not None)
+        assert features[228] == (world.grid.get(*world.agent_pos + world.right_vec) is not None)
+
+
+@pytest.mark.parametrize(
+    ("obstacles", "ways"),
+    [
+        ([(1, -1)], [1, 0, 0, 1]),
+        ([(2, 0)], [0, 0, 0, 1]),
+        ([(1, -2)], [1, 0, 0, 0]),
+        ([(2, -1), (0, -1)], [0, 0, 0, 0]),
+    ],
+)
+def test_the_compact_observation_shows_which_ways_are_clear(obstacles, ways):
+    features = compact_observation({(2, -2): 0} | {cell: 1 + goal for goal, cell in enumerate(obstacles)}, [False] * 8)
+    assert features[10:14].tolist() == ways
+    assert (features[14] > 0) == (not any(ways))
 
 
 @pytest.mark.parametrize(("goals", "count"), [([], 4), (range(15), 1), (range(13), 3)])
