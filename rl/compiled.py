@@ -108,7 +108,7 @@ def _loop(
         terminated = endings[position, action, outcome]
         position = next_positions[position, action, outcome]
         length += 1
-        limit = episode_limit(episode_steps, exploring, experience.totals[0].pairs)
+        limit = episode_limit(episode_steps, exploring, experience.totals[0].longest_route)
         truncated = length == time_limit or length >= limit
 
         event = events[labels[position], int(terminated), int(truncated)]

@@ -18,9 +18,9 @@ def rotation(episode: int, tasks: int, explore: bool) -> tuple[int, bool]:
 
 
 @kernel
-def episode_limit(episode_steps: int, exploring: bool, tried: int) -> int:
-    """An exploring episode may last longer as more is known, or it could never reach the far parts of a world."""
-    return episode_steps + (tried // 4 if exploring else 0)
+def episode_limit(episode_steps: int, exploring: bool, reach: int) -> int:
+    """An exploring episode also gets twice the longest route yet needed, so that no part of a world is too far."""
+    return episode_steps + (2 * reach if exploring else 0)
 
 
 @dataclass

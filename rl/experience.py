@@ -52,6 +52,7 @@ TOTALS = _record(
     # for exploring
     searches=np.int64,
     destination=np.int64,
+    longest_route=np.int64,
 )
 
 

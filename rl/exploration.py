@@ -88,11 +88,12 @@ def _find_route(experience: Experience, start: int, quota: int) -> bool:
             states[back].spent = knowledge
             return False
         front = states[front].next_searched
-    totals.destination = front
+    totals.destination, length = front, 0
     while front != start:
         before = states[states[front].came_from]
         before.goes_to, before.routed = front, totals.searches
-        front = states[front].came_from
+        front, length = states[front].came_from, length + 1
+    totals.longest_route = max(totals.longest_route, length)
     return True
 
 

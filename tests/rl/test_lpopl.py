@@ -92,8 +92,15 @@ def test_a_world_that_overrides_step_is_really_stepped():
 
 
 def test_goals_further_off_than_an_episode_lasts():
-    agent = LPOPL(line(["a"] + [""] * 400 + ["b"], start=200), "F(a & F b)").learn(40_000)
-    assert steps_taken(agent) == [200 + 401]
+    agent = LPOPL(line(["a"] + [""] * 2_000 + ["b"], start=1_000), "F(a & F b)").learn(100_000)
+    assert steps_taken(agent) == [1_000 + 2_001]
+
+
+def test_nearby_goals_are_learned_soon_in_a_vast_world():
+    rows = [[" "] * 301 for _ in range(301)]
+    rows[150][150], rows[156][146], rows[143][153] = "A", "a", "b"
+    env = craft("\n".join(["X" * 303, *("X" + "".join(row) + "X" for row in rows), "X" * 303]))
+    assert steps_taken(LPOPL(env, suite("sequence")["plank"]).learn(30_000)) == [10 + 20]
 
 
 def test_a_map_of_ten_times_the_cells():
