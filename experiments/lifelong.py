@@ -53,14 +53,17 @@ def run_lifelong(
     seed: int = 0,
     tasks: int = 50,
     *,
+    steps: int | None = None,
     learner: Any = "tabular",
     save: str | PathLike[str] | None = None,
+    notes: dict[str, Any] | None = None,
     **settings: Any,
 ) -> list[Row]:
     """One lifetime, as a row for each task.
 
     `optimal` is the share of start cells from which the task's policy is optimal, and `regret` the share of the
-    optimal value that it loses, averaged over them. Both are exact. `save` is where to keep a SOPGOL agent.
+    optimal value that it loses, averaged over them. Both are exact. `steps` is each task's budget, and `save` is
+    where to keep a SOPGOL agent, with `notes`.
     """
     if agent not in AGENTS:
         raise LTLError(unknown("agent", agent, AGENTS))
@@ -71,7 +74,7 @@ def run_lifelong(
     rows = []
     for number, (name, goals) in enumerate(task_sequence(distribution, tasks, seed), 1):
         env = FourRooms(goals, slip)
-        result = solver.solve(env, name=name) if composes else solver.solve(env)
+        result = solver.solve(env, steps, name=name) if composes else solver.solve(env, steps)
         lost = regrets(env.tables, result.policy.actions(env.tables.observations), solver.recipe.settings.gamma)
         rows.append(
             {"agent": agent, "distribution": distribution, "slip": slip, "seed": seed, "task": number}
@@ -80,7 +83,7 @@ def run_lifelong(
             | {"optimal": round(float(np.mean(lost <= OPTIMAL)), 6), "regret": round(float(lost.mean()), 6)}
         )
     if save is not None:
-        solver.save(save)
+        solver.save(save, notes)
     return rows
 
 

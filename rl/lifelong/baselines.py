@@ -19,7 +19,7 @@ from ltlkit.rl.lifelong.greedy import Greedy
 from ltlkit.rl.lifelong.plateau import ROUND_STEPS, Plateau
 from ltlkit.rl.recipe import Recipe
 from ltlkit.rl.settings import check_number
-from ltlkit.rl.sweeping import back_up, sweep
+from ltlkit.rl.sweeping import learn_from
 from ltlkit.rl.tables import draw
 from ltlkit.rl.targets import Effects
 from ltlkit.rl.world import Step, TableWorld, World
@@ -187,8 +187,7 @@ def _round(
             record(
                 experience, state, action, observed[position], events[int(endings[at])], rewards[at], endings[at], 1.0
             )
-            back_up(table, experience, effects, state, action, scratch)
-            sweep(table, experience, effects, replay, scratch)
+            learn_from(table, experience, effects, state, action, replay, scratch)
             if endings[at]:
                 break
     return steps
