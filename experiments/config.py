@@ -15,8 +15,8 @@ from ltlkit.errors import LTLError, suggestion
 from ltlkit.experiments.imports import own_sources, resolve, search_in
 from ltlkit.experiments.runs import Run
 from ltlkit.experiments.sections import Section
-from ltlkit.experiments.setups import Setup, code_in, shipped_suite
-from ltlkit.experiments.skill_runs import SETTINGS, protocol_named
+from ltlkit.experiments.setups import SETTINGS, TEXT_OPTIONS, Setup, code_in, shipped_suite
+from ltlkit.experiments.skill_runs import protocol_named
 from ltlkit.experiments.worlds import WorldSpec
 from ltlkit.limits import DEFAULT_LIMITS
 from ltlkit.syntax.files import located
@@ -39,6 +39,7 @@ def read_config(path: str | PathLike[str]) -> Config:
     Every world is made and every kind of agent built, so that a mistake shows before any work starts.
     """
     path = Path(path)
+    search_in(Path())
     search_in(path.parent)
     with located(str(path)):
         config = Section.read(path)
@@ -83,6 +84,7 @@ def _task_runs(config: Section, folder: Path) -> Iterator[Run]:
             tasks = _tasks(source, folder, dialect, first.vocabulary())
         with located(f"[agents.{agent}] on {suite} in [worlds.{world}]"):
             options = Section(section.rest)
+            _allow(options, ["agent", *TEXT_OPTIONS, *SETTINGS])
             kind = options.take("agent", str, default=agent)
             setups = {name: Setup.of(kind, spec, tasks, options.rest) for name, spec in maps.items()}
             next(iter(setups.values())).check()
@@ -92,6 +94,13 @@ def _task_runs(config: Section, folder: Path) -> Iterator[Run]:
             settings = {"setup": setup.data(), "seed": seed, "film": filmed, **protocol}
             paths = tuple(setup.import_paths)
             yield Run(names, "tasks", settings, setup.options["learner"] == "dqn", paths, sources(paths))
+
+
+def _allow(table: Section, keys: list[str]) -> None:
+    for key in table.rest:
+        if key in KEYS and key not in keys:
+            raise LTLError(f"{key} is for the whole sweep: move it above the first table.")
+    table.allow(keys)
 
 
 def _check_size(runs: int) -> None:
@@ -141,7 +150,7 @@ def _maps(name: str, section: Section, folder: Path) -> dict[str, WorldSpec]:
     with located(f"[worlds.{name}]"):
         id = section.take("id", str, default=name)
         if (known := WorldSpec.of(id, {}).option_names()) is not None:
-            section.allow([*WORLD_KEYS, *known])
+            _allow(section, [*WORLD_KEYS, *known])
         labelling = {
             "labeller": section.take("labeller", str, default=None),
             "propositions": section.several("propositions", str, default=None),
@@ -160,5 +169,12 @@ def _map_options(section: Section) -> dict[str, dict[str, Any]]:
         return {"": {}}
     if maps is None or "map" in section.rest:
         raise LTLError("List the maps as maps = [...], with no key map beside it.")
-    make = resolve(generator) if generator else lambda source: source
-    return {str(source): {"map": make(source)} for source in maps}
+    return {str(source): {"map": _generated(generator, source) if generator else source} for source in maps}
+
+
+def _generated(generator: str, seed: int | str) -> str:
+    if not isinstance(seed, int) or seed < 0:
+        raise LTLError(f"With a generator, maps lists seeds, not {seed!r}.")
+    if not isinstance(text := resolve(generator)(seed), str):
+        raise LTLError(f"{generator} must return the text of a map, not a {type(text).__name__}.")
+    return text

@@ -7,7 +7,8 @@ import sysconfig
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from importlib import import_module
-from importlib.util import decode_source, find_spec
+from importlib.machinery import PathFinder
+from importlib.util import decode_source
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from types import ModuleType
@@ -27,7 +28,8 @@ def module_of(path: str) -> ModuleType:
     module, _, name = path.partition(":")
     if not name or module.endswith(".py") or not all(part.isidentifier() for part in module.split(".")):
         raise LTLError(f"{path!r} is not an import path. Write module:name, such as my_package.worlds:Maze.")
-    search_in(Path())
+    if _top(module) != "ltlkit":
+        search_in(Path())
     try:
         return import_module(module)
     except (ImportError, SyntaxError) as error:
@@ -56,20 +58,32 @@ def own_sources(paths: Iterable[str]) -> dict[str, str]:
 
 @contextmanager
 def installed(sources: dict[str, str]) -> Iterator[None]:
-    """Import from `sources` for a while, whatever this process has imported under their names before."""
+    """Import afresh from `sources` for a while, so that no older version and no earlier run has any effect."""
     tops = {_top(name) for name in sources}
-    for module in [module for module in sys.modules if _top(module) in tops]:
-        del sys.modules[module]
+    before = _unload(tops)
+    search_in(Path())
     with TemporaryDirectory() as folder:
         if own_sources(tops) != sources:  # a copy that is here already has its data files beside it
-            for name, text in sources.items():
-                Path(folder, name).parent.mkdir(parents=True, exist_ok=True)
-                Path(folder, name).write_text(text, encoding="utf-8")
+            _write(sources, Path(folder))
         sys.path.insert(0, folder)
         try:
             yield
         finally:
             sys.path.remove(folder)
+            _unload(tops)
+            sys.modules.update(before)
+
+
+def _write(sources: dict[str, str], folder: Path) -> None:
+    for name, text in sources.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(text, encoding="utf-8")
+        if "/" in name:  # a folder with no __init__.py would lose to any other package of its name
+            (folder / _top(name) / "__init__.py").touch()
+
+
+def _unload(tops: set[str]) -> dict[str, ModuleType]:
+    return {name: sys.modules.pop(name) for name in list(sys.modules) if _top(name) in tops}
 
 
 def _top(path: str) -> str:
@@ -77,13 +91,18 @@ def _top(path: str) -> str:
 
 
 def _own_files(top: str) -> Iterator[tuple[str, Path]]:
-    if (spec := find_spec(top)) is None:
+    if (spec := PathFinder.find_spec(top)) is None:
         return
     libraries = [*site.getsitepackages(), site.getusersitepackages(), sysconfig.get_path("stdlib")]
     for place in map(Path, spec.submodule_search_locations or [spec.origin or ""]):
-        if not any(place.is_relative_to(library) for library in libraries):
+        if not any(place.is_relative_to(library) for library in libraries) and not _is_compiled(place):
             files = place.rglob("*.py") if spec.submodule_search_locations else [place] * (place.suffix == ".py")
             yield from ((file.relative_to(place.parent).as_posix(), file) for file in files)
+
+
+def _is_compiled(package: Path) -> bool:
+    """Compiled modules can be neither carried nor imported twice."""
+    return any(file.suffix in (".so", ".pyd") for file in package.rglob("*"))
 
 
 def _imported(source: str) -> Iterator[str]:

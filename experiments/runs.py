@@ -6,7 +6,7 @@ import sys
 import threading
 import traceback
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from functools import cached_property
 from importlib import import_module
@@ -20,7 +20,7 @@ from ltlkit.experiments.imports import installed, module_of
 from ltlkit.experiments.setups import digest
 
 EXPERIMENTS = {"tasks": "task_runs", "lifelong": "skill_runs", "transfer": "skill_runs"}
-"""For each kind of run, the module whose `carry_out` takes it from its settings to its result, with the "rows" to store."""
+"""For each kind of run, the module whose `carry_out` turns its settings into a result with "rows"."""
 LIBRARIES = ("ltlkit", "numpy", "numba", "gymnasium")
 _ONE_AT_A_TIME = threading.Lock()  # a worker's threads share the global random generators and sys.modules
 
@@ -64,12 +64,12 @@ class Outcome(NamedTuple):
     error: str = ""
 
 
-def execute(run: Run, remote: bool = False) -> Outcome:
+def execute(run: Run) -> Outcome:
     """Carry out a run. Whatever goes wrong in it comes back as text, so that the other runs go on."""
     try:
         if run.version != version("ltlkit"):
             raise LTLError(f"The sweep is for ltlkit {run.version}, and this worker has {version('ltlkit')}.")
-        with _ONE_AT_A_TIME, installed(run.sources) if remote else nullcontext(), _repeatable(run):
+        with _ONE_AT_A_TIME, installed(run.sources), _repeatable(run):
             result = import_module(f"{__package__}.{EXPERIMENTS[run.experiment]}").carry_out(run.settings)
     except (Exception, SystemExit):
         return Outcome(run.key, None, traceback.format_exc())

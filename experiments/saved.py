@@ -1,5 +1,6 @@
 """Saved agents that carry their setup, so that the file alone can make their world again."""
 
+import shlex
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -51,7 +52,7 @@ def world_of(
         **(setup.code if setup else {}),
     }
     if lacking := [
-        f"--{key} {value!r}" for key, value in named.items() if value and not (code | {"world": id}).get(key)
+        f"--{key} {shlex.quote(value)}" for key, value in named.items() if value and not (code | {"world": id}).get(key)
     ]:
         raise LTLError(
             f"{path} was trained with code of its author's own, which a saved file may not import by itself. "

@@ -20,7 +20,8 @@ from ltlkit.rl.settings import Settings
 AGENTS = {"LPOPL": "LPOPL", "DQN-L": "DQNL", "HRL-E": "HRLE", "HRL-L": "HRLL", "Composer": "Composer"}
 """Each agent's name in the papers, and its class in `ltlkit.rl`."""
 CODE_OPTIONS = ("learner", "goal", "trunk")
-OPTIONS = (*CODE_OPTIONS, "preset", "until", "device", *(setting.name for setting in fields(Settings)))
+TEXT_OPTIONS = (*CODE_OPTIONS, "preset", "until", "device")
+SETTINGS = tuple(setting.name for setting in fields(Settings))
 SAFETY_PASS_RATE = 0.5
 
 
@@ -49,9 +50,7 @@ class Setup:
         """A setup as a user names it, with the choices that follow from the others filled in."""
         if (agent := agent_named(agent)) != "Composer" and not tasks:
             raise LTLError(f"{agent} needs tasks: give formulas, a file with --tasks, or a --suite.")
-        for key in options:
-            if key not in OPTIONS:
-                raise LTLError(unknown("setting", key, OPTIONS))
+        check_options(agent, options)
         options = {"learner": "tabular", "preset": "default"} | options
         if world.id == CRAFT and any(NIGHT in task.propositions for task in tasks.values()):
             world = world.with_defaults(night=True)
@@ -97,6 +96,19 @@ class Setup:
         """Raise whatever error building the agent would."""
         with self.world.make() as env:
             self.make_agent(env).labelling.decompose(self.tasks)
+
+
+def check_options(agent: str, options: dict[str, Any]) -> None:
+    """Refuse options that the agent does not take. It checks the values of `Settings` itself."""
+    for key, value in options.items():
+        if key not in (*TEXT_OPTIONS, *SETTINGS):
+            raise LTLError(unknown("setting", key, (*TEXT_OPTIONS, *SETTINGS)))
+        if key in TEXT_OPTIONS and not isinstance(value, str):
+            raise LTLError(f"{key} must be text, not {value!r}.")
+        if key == ("until" if agent == "Composer" else "goal"):
+            raise LTLError(f"{agent} takes no {key}: goal is for a Composer, and until for the other agents.")
+        if key in ("goal", "trunk") and ":" not in value:
+            raise LTLError(f"{key} must be an import path, module:name, not {value!r}.")
 
 
 def code_in(options: dict[str, Any]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from numbers import Integral
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,16 +10,16 @@ from typing import TYPE_CHECKING, Any
 from ltlkit.errors import LTLError, unknown
 from ltlkit.experiments.imports import resolve
 from ltlkit.experiments.saved import Notes
-from ltlkit.experiments.setups import Setup, code_in, imported
+from ltlkit.experiments.setups import SETTINGS, Setup, check_options, code_in, imported
 from ltlkit.experiments.worlds import WorldSpec
 from ltlkit.rl.recipe import Recipe
-from ltlkit.rl.settings import Settings, check_number
+from ltlkit.rl.settings import check_number
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 Rows = list[dict[str, Any]]
-SETTINGS = [setting.name for setting in fields(Settings)]
+LEARNING = ("learner", "device", *SETTINGS)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Protocol:
         for key in ("tasks", "steps"):
             if chosen.get(key) is not None:
                 check_number(key, chosen[key], Integral, 1)
-        learning = {key: value for key, value in chosen.items() if key in ("learner", "device", *SETTINGS)}
+        learning = {key: value for key, value in chosen.items() if key in LEARNING and value is not None}
+        check_options("SOPGOL", learning)
         Recipe(**learning | imported(code_in(chosen)))
         self._setup(chosen).world.make().close()
 

@@ -14,7 +14,7 @@ from ltlkit.experiments.store import Finished
 
 SCORE = (
     "A task scores 0.9 to the power of its steps beyond the optimum, and 0 if it fails; where no optimum is known, its "
-    "success rate. A run scores the mean over the tasks that can be done. Medians and quartiles are over maps and seeds."
+    "success rate. A run scores the mean over the tasks that can be done. Quartiles are over maps and seeds."
 )
 MASTERY = 0.99
 
@@ -71,6 +71,6 @@ def _graphs(runs: list[Finished]) -> Iterator[str]:
         setup = record["settings"]["setup"]
         try:
             d = decompose(setup["tasks"], record["alphabet"], setup["options"].get("until"))
-            yield page.image(draw(d, format="svg"), "svg+xml", f"{names['suite']}: {len(d.subtasks)} subtasks")
+            yield page.image(draw(d).render("svg"), "svg+xml", f"{names['suite']}: {len(d.subtasks)} subtasks")
         except LTLError as error:
             yield page.tag("p", f"The graph of {names['suite']} is not drawn. {error}")

@@ -10,11 +10,13 @@ from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from ltlkit.experiments.runs import Outcome, Run, execute
 
+FEWEST_JOBS = 2
+"""With one job, joblib would do the runs in this process, which a crash in one of them would end."""
 CRASH = "The run's process died: it crashed, or was killed for want of memory.\n"
 
 
 def locally(runs: list[Run], workers: int | None) -> Iterator[Outcome]:
-    """The runs' outcomes as they come. One worker means this process; by default there is one for each core.
+    """The runs' outcomes as they come. By default there is one worker for each core.
 
     When a worker dies, joblib gives up all runs and cannot say which was the cause. The earliest unfinished run is
     then tried alone, and the rest go on, until the one at fault has been alone.
@@ -24,8 +26,8 @@ def locally(runs: list[Run], workers: int | None) -> Iterator[Outcome]:
     while waiting:
         batch = list(waiting.values())[: 1 if alone else None]
         try:
-            with parallel_config("loky", n_jobs=workers, initializer=_end_with, initargs=(os.getpid(),)):
-                for outcome in as_they_finish(batch):
+            with parallel_config("loky", initializer=_end_with, initargs=(os.getpid(),)):
+                for outcome in as_they_finish(batch, workers):
                     del waiting[outcome.key]
                     yield outcome
             alone = False
@@ -35,10 +37,11 @@ def locally(runs: list[Run], workers: int | None) -> Iterator[Outcome]:
             alone = not alone
 
 
-def as_they_finish(runs: list[Run], remote: bool = False) -> Iterator[Outcome]:
-    """Hand the runs to joblib's current backend."""
-    parallel = Parallel(return_as="generator_unordered", batch_size=1, pre_dispatch="all")
-    return parallel(delayed(execute)(run, remote) for run in runs)
+def as_they_finish(runs: list[Run], at_once: int) -> Iterator[Outcome]:
+    """Hand the runs to joblib's current backend, so many at a time."""
+    jobs = max(at_once, FEWEST_JOBS)
+    parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, pre_dispatch=at_once)
+    return parallel(delayed(execute)(run) for run in runs)
 
 
 def _end_with(parent: int) -> None:

@@ -1,0 +1,1 @@
+NAMES = {"k": "key", "d": "door"}
