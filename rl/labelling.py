@@ -19,6 +19,10 @@ Labeller = Callable[[Any, dict[str, Any]], Any]
 LABELS_KEPT = 10_000
 
 
+class UnsatisfiableError(LTLError):
+    """No trace of the labels that can occur satisfies a task."""
+
+
 class Labelling:
     """Reads the labels of a world or a vector of worlds, and builds tasks over them.
 
@@ -59,10 +63,10 @@ class Labelling:
 
     def label(self, raw: Any) -> frozenset[str]:
         """A label in any form, as a set of names, checked against the propositions."""
-        if isinstance(raw, set):
+        if not isinstance(raw, (frozenset, str)):
+            if not isinstance(raw, set):
+                return as_label(raw, self.propositions)
             raw = frozenset(raw)
-        elif not isinstance(raw, (frozenset, str)):
-            return as_label(raw, self.propositions)
         label = self._checked.get(raw)
         if label is None:
             if len(self._checked) >= LABELS_KEPT:
@@ -106,7 +110,8 @@ class Labelling:
 def _refuse_unsatisfiable(names: Sequence[str], alphabet: Any) -> None:
     if names:
         scope = "" if alphabet is None else " over the labels that can occur"
-        raise LTLError(f"No episode could succeed at {', '.join(map(repr, names))}: it is unsatisfiable{scope}.")
+        listed = ", ".join(map(repr, names))
+        raise UnsatisfiableError(f"No episode could succeed at {listed}: it is unsatisfiable{scope}.")
 
 
 def _declared(env: Env | VectorEnv, name: str) -> Any:

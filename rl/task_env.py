@@ -14,6 +14,8 @@ from ltlkit.rl.labelling import Labeller, Labelling
 from ltlkit.rl.rewards import RewardScheme
 from ltlkit.rl.trackers import GraphTracker, MonitorTracker
 
+PENDING, SUCCESS = Verdict.PENDING, Verdict.SUCCESS  # looking up an enum member is slow for a step
+
 
 class TaskEnv(gym.Wrapper, RecordConstructorArgs):
     """Sets one task an episode, observes what remains of it, and terminates on its verdict.
@@ -101,19 +103,19 @@ class TaskEnv(gym.Wrapper, RecordConstructorArgs):
             self._rng = np.random.default_rng(seed).spawn(1)[0]  # apart from the world's stream, which stays as it was
         self._task = self._tracker.start(task, self._rng)
         observation, *_, info = self._follow(observation, 0.0, False, False, info)
-        info["verdict"], info["is_success"] = Verdict.PENDING, False  # a reset cannot terminate: the first step tells
+        info["verdict"], info["is_success"] = PENDING, False  # a reset cannot terminate: the first step tells
         return observation, info
 
     def step(self, action: Any) -> tuple[dict, float, bool, bool, dict[str, Any]]:
         """Move the world, and progress the task by the label of the state reached."""
         if self._task is None:
             raise gym.error.ResetNeeded("Call reset before step.")
-        return self._follow(*self.env.step(action))
+        observation, reward, terminated, truncated, info = self.env.step(action)
+        return self._follow(observation, float(reward), bool(terminated), bool(truncated), info)
 
     def _follow(
-        self, observation: Any, world_reward: Any, terminated: bool, truncated: bool, info: dict[str, Any]
+        self, observation: Any, world_reward: float, terminated: bool, truncated: bool, info: dict[str, Any]
     ) -> tuple[dict, float, bool, bool, dict[str, Any]]:
-        world_reward, terminated, truncated = float(world_reward), bool(terminated), bool(truncated)
         label = self._labelling.read(observation, info)
         last = terminated or (truncated and self._tracker.until == "end")
         subtask, formula, verdict, reward = self._tracker.step(label, last)
@@ -124,7 +126,7 @@ class TaskEnv(gym.Wrapper, RecordConstructorArgs):
             "label": label,
             "formula": formula,
             "verdict": verdict,
-            "is_success": verdict is Verdict.SUCCESS,
+            "is_success": verdict is SUCCESS,
             "reward_scheme": self._scheme,
             "world_reward": world_reward,
             "world_terminated": terminated,
@@ -134,7 +136,7 @@ class TaskEnv(gym.Wrapper, RecordConstructorArgs):
             observation = {**observation, "subtask": subtask}
         else:
             observation = {"observation": observation, "subtask": subtask}
-        return observation, reward, verdict is not Verdict.PENDING, truncated, info | added
+        return observation, reward, verdict is not PENDING, truncated, info | added
 
     def _make_tracker(self, encode: Any, task_space: Any) -> GraphTracker | MonitorTracker:
         if encode is None and task_space is None:

@@ -1,7 +1,7 @@
 """The two ways in which `TaskEnv` follows a task: on its graph, or through a monitor."""
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Discrete, Space
@@ -17,13 +17,8 @@ from ltlkit.tasks import rules_by_name
 MOVES_KEPT = 100_000
 
 
-class Move(NamedTuple):
-    """Where a label leaves the task, and what the task pays for it."""
-
-    subtask: Any
-    formula: Formula
-    verdict: Verdict
-    reward: float
+Move = tuple[Any, Formula, Verdict, float]
+"""What a label brings: the observed subtask, its formula, the verdict and the reward. Plain tuples are quickest."""
 
 
 class GraphTracker:
@@ -56,7 +51,7 @@ class GraphTracker:
             if len(self._moves) >= MOVES_KEPT:
                 self._moves.clear()
             move = self._moves[key] = self._move(*key)
-        self._node = move.subtask
+        self._node = move[0]
         return move
 
     def _move(self, node: int, label: frozenset[str], last: bool) -> Move:
@@ -66,7 +61,7 @@ class GraphTracker:
         reward = float(self._scheme.for_move(self._potential, node, after, succeeded, done))
         verdict = Verdict.SUCCESS if succeeded else Verdict.FAILURE if done else Verdict.PENDING
         after = d.success if succeeded else d.failure if done else int(after)
-        return Move(after, d.formula(after), verdict, reward)
+        return after, d.formula(after), verdict, reward
 
     def _name(self, task: Any) -> str:
         if isinstance(task, str) and task in self._d.tasks:
@@ -130,7 +125,7 @@ class MonitorTracker:
         if last:
             verdict = monitor.finish()
         formula = monitor.formula
-        return Move(self._encode(formula), formula, verdict, self._pays[verdict])
+        return self._encode(formula), formula, verdict, self._pays[verdict]
 
     def _listed(self, tasks: Any) -> dict[str, Monitor]:
         if isinstance(tasks, Decomposition):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium import Space
-from gymnasium.spaces import Discrete
+from gymnasium.spaces import Discrete, flatten, unflatten
 from gymnasium.utils.env_checker import data_equivalence
 from gymnasium.vector.utils import concatenate, create_empty_array
 
@@ -51,14 +51,15 @@ class _Bench:
         self.build: Callable[[], Any] = lambda: factory(observation_space, action_space, HEADS)
         self.space = deepcopy(observation_space)
         self.space.seed(0)
-        first, *others = (self.space.sample() for _ in range(50))
+        first, *others = (_sample(self.space) for _ in range(50))
         self.samples = [first, *[other for other in others if not data_equivalence(first, other)][:1]]
         self.actions = int(action_space.n)
         self.updates = updates
 
     def batch(self, rows: Any = None) -> Observations:
         samples = self.samples if rows is None else [self.samples[row % len(self.samples)] for row in rows]
-        return concatenate(self.space, samples, create_empty_array(self.space, len(samples)))
+        out: Any = create_empty_array(self.space, len(samples))
+        return concatenate(self.space, samples, out)
 
     def values(self, learner: Any) -> np.ndarray:
         return np.array(learner.q_values(self.batch()))
@@ -85,6 +86,16 @@ class _Bench:
                 return True
         late = np.array(errors[len(errors) // 2 :])
         return bool(late[-1] < 0.95 * late[0] and (np.diff(late) < 0).all())
+
+
+def _sample(space: Space) -> Any:
+    """A random observation. Some worlds write "unbounded" as the largest float, so such values are made small."""
+    sample = space.sample()
+    if not space.is_np_flattenable:
+        return sample
+    flat = np.asarray(flatten(space, sample))
+    small = unflatten(space, np.where(abs(flat) > 1e9, np.sign(flat), flat))
+    return small if small in space else sample
 
 
 def _run(bench: _Bench, *checks: Callable[[_Bench], Iterator[str]]) -> list[str]:
@@ -173,7 +184,8 @@ def _learning(bench: _Bench) -> Iterator[str]:
         if not bench.fits(bench.build(), bench.goal(axis)):
             yield (
                 f"Its {kind} bleed into each other, or are mixed up: it cannot learn a different target for each. "
-                "targets[i, head] is for Q(observations[i], head, actions[i]) alone."
+                "targets[i, head] is for Q(observations[i], head, actions[i]) alone. "
+                "In a network, too large a step size or unscaled inputs have the same effect."
             )
 
 

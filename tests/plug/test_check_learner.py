@@ -132,6 +132,7 @@ def test_right_tables_pass(factory):
     [
         spaces.Discrete(5, start=2),
         spaces.Box(-np.inf, np.inf, (4,)),
+        spaces.Box(-3e38, 3e38, (4,)),
         spaces.Dict(at=spaces.Box(0, 20, (2,)), holding=spaces.Discrete(3)),
     ],
 )
