@@ -19,6 +19,7 @@ from ltlkit.rl.composer.pilot import Pilot
 from ltlkit.rl.composer.plan import Plan
 from ltlkit.rl.composer.planner import Planner, Start
 from ltlkit.rl.composer.scouting import Outing, scout
+from ltlkit.rl.labelling import UnsatisfiableError
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.lpopl import LPOPL
 from ltlkit.rl.policy import Policy
@@ -122,16 +123,19 @@ class Composer(Agent):
         self.values.load_state(state["values"])
 
     def _learned(self) -> Atlas:
+        if not self.steps:
+            raise NoPlanError("Nothing has been learned yet: call learn() first.")
         if self._atlas is None:
             self._atlas = Atlas(self.values, self.goals, self.world)
         return self._atlas
 
     def _planner(self, task: Any, until: str | None, myopic: bool) -> Planner:
-        d = self.labelling.decompose(task, until)
+        try:
+            d = self.labelling.decompose(task, until)
+        except UnsatisfiableError as error:
+            raise NoPlanError(str(error), "unsatisfiable") from None
         if len(d.tasks) != 1:
             raise LTLError(f"A plan is for one task, not {len(d.tasks)}. To do them all, join them with &.")
-        if not self.steps:
-            raise NoPlanError("Nothing has been learned yet: call learn() before asking for a plan.")
         return Planner(d, self._learned(), myopic, declared=self.labelling.propositions is not None)
 
     def _start(self, planner: Planner, start: Any, anywhere: bool = False) -> Start:

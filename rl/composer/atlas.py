@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ltlkit.rl.composer.coverage import coverage, payable
+from ltlkit.rl.composer.coverage import Bounds, coverage
 from ltlkit.rl.composer.goals import BLANK, FIRST_GOAL, Goals
 from ltlkit.rl.composer.legs import NOWHERE, Legs, Links
 from ltlkit.rl.learners.protocol import Observations
@@ -33,7 +33,7 @@ class Atlas:
     def __init__(self, values: HeadValues, goals: Goals, world: World) -> None:
         values.settle()
         self.goals, self.time_limit = goals, world.time_limit or math.inf
-        self.complete, self.chancy = coverage(values)
+        self.complete, self.chancy = coverage(values.memory)
         self.approximate = not isinstance(values, SweptValues)
         self.has_blanks = BLANK in values.events.numbers
         numbers: dict[frozenset[str], int] = {}
@@ -41,9 +41,9 @@ class Atlas:
         self.labels = list(numbers)
         self.terminal = np.array([goal.terminal for goal in goals.found], bool)
         self._values, self._space = values, world.observation_space
-        self._payable = None
-        if self.approximate and self.complete and isinstance(values.memory, DistinctMemory):
-            self._payable = payable(values.memory.experience, values.events.effects)
+        self._bounds = None
+        if self.approximate and isinstance(values.memory, DistinctMemory):
+            self._bounds = Bounds(values.memory, values.events, self.complete)
         self._recent: dict[bytes, Legs] = {}
         self._links: dict[int, Links] = {}
         self.between = self._legs_from_goals()
@@ -53,9 +53,13 @@ class Atlas:
 
     def legs(self, observations: Observations) -> Legs:
         """The legs from a batch of observations."""
+        estimates = self._values.learner.q_values(observations)[:, : FIRST_GOAL + len(self.terminal)]
+        q = np.clip(estimates, 0, 1, dtype=np.float64, order="C")
+        if self._bounds is not None:
+            self._bounds.apply(q, observations)
         gamma = self._values.settings.gamma
         error = 0.5 if self.chancy else 0.05 if self.approximate else 1e-9
-        return Legs.read(self._believed(observations), gamma, slack=max(error, gamma ** (self.time_limit - 0.5)))
+        return Legs.read(q, gamma, slack=max(error, gamma ** (self.time_limit - 0.5)))
 
     def legs_from(self, observation: Any) -> Legs:
         key = key_of(self._space, observation)
@@ -70,16 +74,6 @@ class Atlas:
         if depth not in self._links:
             self._links[depth] = Links.bundle(self.between, depth)
         return self._links[depth]
-
-    def _believed(self, observations: Observations) -> np.ndarray:
-        """A learner's values are seldom exactly 0, so those of ways that experience rules out are cleared."""
-        heads = FIRST_GOAL + len(self.terminal)
-        q = np.clip(self._values.learner.q_values(observations)[:, :heads], 0, 1, dtype=np.float64)
-        if self._payable is not None and isinstance(memory := self._values.memory, DistinctMemory):
-            states = memory.states.numbers(observations)
-            known = states < len(self._payable)
-            q[known] = np.where(self._payable[states[known], :heads], np.maximum(q[known], np.finfo(float).tiny), 0)
-        return q
 
     def _legs_from_goals(self) -> Legs:
         origins = np.flatnonzero(~self.terminal)

@@ -72,6 +72,7 @@ def test_goal_names_the_places_of_observations_that_never_repeat(line):
     agent = Composer(env, "dqn", goal=lambda observation, info: observation.argmax()).learn(2_000)
     assert [stop.place for stop in agent.plan("F(c & F b)").stops] == [7, 8]
     assert evaluate(agent, tasks="F(c & F b)").results[0].steps == 4
+    assert evaluate(agent.few_shot("F(c & F b)").learn(100)).results[0].steps == 4
 
 
 def test_a_labeller_in_a_vector_of_worlds():
