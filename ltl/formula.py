@@ -107,6 +107,12 @@ class Formula(_Fields):
 
         return to_text(self, style, limits)
 
+    def draw(self, path: Any = None, **options: Any) -> Any:
+        """A picture of the syntax tree; see `ltlkit.draw`."""
+        from ltlkit.output.drawing import draw
+
+        return draw(self, path, **options)
+
     def __str__(self) -> str:
         return self.to_text()
 

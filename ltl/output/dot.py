@@ -18,7 +18,12 @@ _ESCAPES = str.maketrans({"\\": "\\\\", '"': '\\"', "&": "&amp;"})  # Graphviz r
 
 def to_dot(diagram: Diagram) -> str:
     """The text that Graphviz lays out."""
-    graph: dict[str, object] = {"label": diagram.caption, "fontname": _FONT, "fontsize": 12, "pad": 0.2}
+    graph: dict[str, object] = {
+        "label": ["", *diagram.caption] if diagram.caption else "",
+        "fontname": _FONT,
+        "fontsize": 12,
+        "pad": 0.2,
+    }
     node = {"shape": "box", "style": "rounded,filled", "fontname": _FONT, "fontsize": 12, "height": 0.35}
     edge: dict[str, object] = {"fontname": _FONT, "fontsize": 11, "arrowsize": 0.7}
     if diagram.is_tree:
@@ -29,7 +34,14 @@ def to_dot(diagram: Diagram) -> str:
     lines = [f"graph {_attributes(graph)}", f"node {_attributes(node)}", f"edge {_attributes(edge)}"]
     lines += [_node(index, node) for index, node in enumerate(diagram.nodes)]
     lines += map(_edge, diagram.edges)
+    lines += [f"{{rank=sink; n{index}}}" for index in _ends(diagram)]
     return "digraph ltlkit {\n" + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _ends(diagram: Diagram) -> list[int]:
+    """Success and failure, which go last, unless failure is drawn several times."""
+    ends = [index for index, node in enumerate(diagram.nodes) if node.kind in ("success", "failure")]
+    return ends if len(ends) == 2 else []
 
 
 def _node(index: int, node: Node) -> str:
@@ -51,4 +63,6 @@ def _attributes(attributes: dict[str, object]) -> str:
 
 
 def _value(value: object) -> str:
-    return "\\n".join(line.translate(_ESCAPES) for line in value) if isinstance(value, list) else str(value)
+    if not isinstance(value, list):
+        return str(value)
+    return "\\n".join(line.translate(_ESCAPES) or " " for line in value)  # an empty line can crash Graphviz

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ltlkit.decomposition import Decomposition
-from ltlkit.errors import LimitError, LTLError, unknown
+from ltlkit.errors import LTLError, unknown
 from ltlkit.limits import DEFAULT_LIMITS, Limits
 from ltlkit.output.diagram import Diagram
 from ltlkit.output.dot import to_dot
@@ -78,8 +78,8 @@ def draw(
 
 
 def notebook_svg(decomposition: Decomposition) -> str | None:
-    """The picture to show for a decomposition; None, so that its `repr` is shown, if it is large."""
+    """The picture to show for a decomposition; None, so that its `repr` is shown, if it cannot be drawn quickly."""
     try:
         return draw(decomposition, limits=_NOTEBOOK_LIMITS)._repr_svg_()
-    except LimitError:
+    except LTLError:
         return None

@@ -22,31 +22,42 @@ _FEW_FAILURES = 5  # up to this many edges share one failure node; more would cr
 
 
 def graph_diagram(d: Decomposition, all_edges: bool, limits: Limits) -> Diagram:
-    """Subtask i is node i of the diagram. Unless `all_edges`, edges that only add clutter are left out."""
+    """Node i of the graph is node i of the diagram. Unless `all_edges`, edges that only add clutter are left out."""
     guards = _guards(d, all_edges, limits)
+    rules = [RULE_TEXTS[rule] for rule in sorted(set(d.until.values()))]
     caption = [] if all_edges else ["Self-loops are not drawn."]
     if not all_edges and len(guards) > _FEW_EDGES and (hidden := _shortcuts(d, guards)):
         guards = {edge: guard for edge, guard in guards.items() if edge not in hidden}
         caption[0] += f" Nor are {len(hidden):,} shortcuts, on which one label does several steps' work."
-    _check_size(d.failure + len(d.tasks) + len(guards), limits)
+    _check_size(d.failure + 2 * len(d.tasks) + len(guards), limits)
 
-    nodes = [_subtask(d, node) for node in range(d.success)] + [Node(["success"], "success")]
     ends = {d.success: "success", d.failure: "failure"}
+    fails = d.unsatisfiable or any(target == d.failure for _, target in guards)
+    nodes = [_subtask(d, node) for node in range(d.success)]
+    nodes += [Node(["success"], "success"), Node(["failure"] if fails else ["failure", "(never)"], "failure")]
     edges = [
-        Edge(*edge, _lines(_positive_first(guard), 22), ends.get(edge[1], "plain")) for edge, guard in guards.items()
+        Edge(*edge, _lines(_positive_first(guard), 26), ends.get(edge[1], "plain")) for edge, guard in guards.items()
     ]
-    failing = [index for index, edge in enumerate(edges) if edge.target == d.failure]
-    nodes.append(Node(["failure"] if failing or d.unsatisfiable else ["failure", "(never)"], "failure"))
-    if len(failing) > _FEW_FAILURES:
-        for index in failing[1:]:
-            edges[index] = edges[index]._replace(target=len(nodes))
-            nodes.append(nodes[d.failure])
-    rules = set(d.until.values())
+    if not all_edges:
+        edges = _untangle_failures(d, nodes, edges, {guards.get((node, d.failure)) for node in range(d.success)})
     for name, start in d.start.items():
         edges.append(Edge(len(nodes), start, [], "start"))
-        rule = [f"until={d.until[name]}"] if len(rules) > 1 else []
-        nodes.append(Node([*wrap(f"start: {name}" if is_named(name, d.tasks[name]) else "start", 32), *rule], "start"))
-    return Diagram(nodes, edges, [*(RULE_TEXTS[rule] for rule in sorted(rules)), *caption])
+        title = wrap(f"start: {name}", 32) if is_named(name, d.tasks[name]) else ["start"]
+        nodes.append(Node(title + ([f"until={d.until[name]}"] if len(rules) > 1 else []), "start"))
+    return Diagram(nodes, edges, rules + caption)
+
+
+def _untangle_failures(d: Decomposition, nodes: list[Node], edges: list[Edge], ways: set[Formula | None]) -> list[Edge]:
+    """Many edges into failure become one, if every subtask has the same; else each gets a failure node of its own."""
+    failing = [edge for edge in edges if edge.target == d.failure]
+    if len(failing) <= _FEW_FAILURES:
+        return edges
+    others, added = [edge for edge in edges if edge.target != d.failure], len(nodes)
+    if len(ways) == 1:
+        nodes.append(Node(["every subtask"]))
+        return [*others, failing[0]._replace(source=added)]
+    nodes += [nodes[d.failure]] * (len(failing) - 1)
+    return [*others, failing[0], *(edge._replace(target=copy) for copy, edge in enumerate(failing[1:], added))]
 
 
 def _guards(d: Decomposition, loops: bool, limits: Limits) -> Guards:
