@@ -89,7 +89,7 @@ def trial_tasks(
         own = {text: trial.tasks[text]} if text in trial.tasks else None
         tasks |= own or options.load_tasks([text], None, dialect, trial.vocabulary)
     if not (tasks or trial.tasks):
-        raise LTLError("This agent has no tasks of its own: give a formula.")
+        raise LTLError("This agent has no tasks or skills of its own: give a formula.")
     return tasks or trial.tasks
 
 

@@ -93,8 +93,10 @@ def train(
         alphabet=options.read_alphabet(alphabet, names),
     )
     tasks = learning.chosen_tasks(formulas, tasks_file, suite, dialect, spec.vocabulary()) or usual_suite(spec)
+    if curve is not None and not tasks:
+        raise LTLError("There is no learning curve without tasks to score the agent on.")
     training = Training(Setup.of(agent or "lpopl", spec, tasks, chosen, seed), output, overwrite)
-    _learn(training, steps or training.setup.default_steps, json)
+    _learn(training, steps or training.setup.default_steps(training.agent.world.env), json)
     if curve is not None:
         training.plot().savefig(curve, dpi=150)
     _report(training, json)
@@ -111,9 +113,9 @@ def _learn(training: "Training", steps: int, json: bool) -> None:
                 break
     if taken < steps:
         training.save()
-        print(f"Stopped at {taken:,} steps and saved {training.path}. The same command resumes.", file=sys.stderr)
+        print(f"Stopped at {taken:,} steps. {_whereabouts(training)}", file=sys.stderr)
         if json:
-            print_json(saved=str(training.path), steps=taken, interrupted=True)
+            print_json(saved=_saved(training), steps=taken, interrupted=True)
         raise typer.Exit(INTERRUPTED)
 
 
@@ -143,12 +145,20 @@ def _report(training: "Training", json: bool) -> None:
     evaluation = training.evaluator() if training.setup.tasks else None
     if json:
         fields = learning.evaluation_fields(evaluation) if evaluation else {}
-        return print_json(saved=str(training.path), agent=agent, steps=steps, **fields, curve=training.curve)
+        return print_json(saved=_saved(training), agent=agent, steps=steps, **fields, curve=training.curve)
     if evaluation:
         learning.print_evaluation(evaluation)
-    print(f"{agent} after {steps:,} steps is saved as {training.path}.")
+    print(f"{agent} has learned for {steps:,} steps. {_whereabouts(training)}")
     if not training.setup.import_paths:
         print(f"Watch it with: ltlkit play {shlex.quote(str(training.path))}{'' if evaluation else ' FORMULA'}")
+
+
+def _saved(training: "Training") -> str | None:
+    return None if training.unsaved else str(training.path)
+
+
+def _whereabouts(training: "Training") -> str:
+    return f"It is not saved. {training.unsaved}" if training.unsaved else f"It is saved as {training.path}."
 
 
 def _lifetime(

@@ -31,11 +31,13 @@ class Training:
     Attributes:
         agent: The agent.
         curve: Its steps and mean score, at each time that it was scored.
+        unsaved: Why the agent cannot be saved, if so. That is an error only when a path was given.
     """
 
     def __init__(self, setup: Setup, path: Path | None = None, overwrite: bool = False, render: bool = False) -> None:
         self.setup = setup
         self.path = file_of(path or f"{setup.agent.lower()}-{digest(_identity(setup))[:8]}.safetensors")
+        self.unsaved, self._must_save = "", path is not None
         self.curve: list[tuple[int, float]] = []
         if self.path.exists() and not overwrite:
             self.curve = self._same_notes().curve
@@ -62,14 +64,17 @@ class Training:
             yield self.agent.steps
 
     def save(self) -> None:
-        self.agent.save(self.path, Notes(self.setup, self.curve).data())
+        try:
+            self.agent.save(self.path, Notes(self.setup, self.curve).data())
+        except LTLError as error:
+            if self._must_save:
+                raise
+            self.unsaved = str(error)
 
     def plot(self) -> "Figure":
         """The learning curve."""
         from ltlkit.experiments.curves import plot_curves
 
-        if not self.curve:
-            raise LTLError(f"There is no curve without tasks to score the agent on. It is saved as {self.path}.")
         return plot_curves({self.setup.agent: [self.curve]})
 
     def _same_notes(self) -> Notes:

@@ -117,7 +117,7 @@ def _font(bold: bool = False) -> ImageFont.FreeTypeFont:
 def _gif(frames: list[Image.Image]) -> bytes:
     """All frames share one palette, so that the file stores only what changes."""
     samples = [*frames[:: max(1, len(frames) // 4)], frames[-1]]
-    palette = Image.fromarray(np.vstack(samples)).quantize(255, Image.Quantize.FASTOCTREE)
+    palette = Image.fromarray(np.vstack(list(map(np.asarray, samples)))).quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations, file = [FIRST_MS, *[STEP_MS] * (len(rest) - 1), LAST_MS], io.BytesIO()
     first.save(file, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -1,5 +1,6 @@
 """Reading a TOML file key by key, with errors that say where."""
 
+import re
 import tomllib
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -20,13 +21,13 @@ class Section:
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+            table = tomllib.loads(text := path.read_text(encoding="utf-8-sig"))
         except OSError as error:
             raise LTLError(f"Cannot read it: {error.strerror}.") from error
         except UnicodeDecodeError as error:
             raise LTLError("It is not UTF-8 text. Save it as UTF-8.") from error
         except tomllib.TOMLDecodeError as error:
-            raise LTLError(f"It is not valid TOML: {error}.") from error
+            raise LTLError(f"It is not valid TOML: {error}{_line_at_fault(error, text)}.") from error
         _check_plain(table, "")
         return cls(table)
 
@@ -69,6 +70,12 @@ class Section:
         if not (isinstance(tables, dict) and tables and all(isinstance(table, dict) for table in tables.values())):
             raise LTLError(f"Give each of the {key} a table of its own, headed [{key}.NAME].")
         return ((name, Section(table)) for name, table in tables.items())
+
+
+def _line_at_fault(error: tomllib.TOMLDecodeError, text: str) -> str:
+    """The line in quotes, which shows invisible characters."""
+    place = re.search(r"at line (\d+)", str(error))
+    return " in " + repr(text.split("\n")[int(place[1]) - 1][:80]) if place else ""
 
 
 def _check_plain(value: Any, key: str) -> None:

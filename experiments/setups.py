@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import asdict, dataclass, field, fields, replace
 from typing import Any, Self
 
 from gymnasium import Env
@@ -23,6 +23,7 @@ CODE_OPTIONS = ("learner", "goal", "trunk")
 TEXT_OPTIONS = (*CODE_OPTIONS, "preset", "until", "device")
 SETTINGS = tuple(setting.name for setting in fields(Settings))
 SAFETY_PASS_RATE = 0.5
+STEPS_A_STATE = 40
 
 
 @dataclass(frozen=True)
@@ -62,7 +63,7 @@ class Setup:
 
     @classmethod
     def from_data(cls, data: dict[str, Any]) -> Self:
-        return cls(**data | {"world": WorldSpec(**data["world"])})
+        return replace(cls(**data), world=WorldSpec(**data["world"]))
 
     def data(self) -> dict[str, Any]:
         return asdict(self)
@@ -75,15 +76,15 @@ class Setup:
     def import_paths(self) -> list[str]:
         return [*self.world.import_paths, *self.code.values()]
 
-    @property
-    def default_steps(self) -> int:
-        """Enough for this kind of agent in the worlds that ship."""
-        tabular = self.options["learner"] == "tabular"
-        if self.world.options.get("night") or self.world.options.get("slip"):
-            return 400_000 if tabular else 100_000
+    def default_steps(self, env: Env) -> int:
+        """Enough for this kind of agent in `env`. A table needs more in a larger world, if its size is known."""
         if self.options["preset"] == "paper" or self.agent not in ("LPOPL", "Composer"):
             return 100_000
-        return 40_000 if tabular or self.agent == "Composer" else 20_000
+        hard = self.world.options.get("night") or self.world.options.get("slip")
+        if self.options["learner"] != "tabular":
+            return 100_000 if hard else 40_000 if self.agent == "Composer" else 20_000
+        states = int(getattr(env.observation_space, "n", 0))
+        return max(400_000 if hard else 40_000, min(round(STEPS_A_STATE * states, -4), 10_000_000))
 
     def make_agent(self, env: Env) -> Any:
         """An untrained agent in `env`, an instance of `self.world`."""

@@ -1,6 +1,7 @@
 """The LPOPL paper's kind of run: an agent learns a suite of tasks in a world, and is scored as it goes."""
 
 import base64
+from contextlib import closing
 from typing import Any
 
 from ltlkit.experiments.setups import Setup
@@ -13,7 +14,7 @@ from ltlkit.rl.evaluation import TaskResult
 def carry_out(settings: dict[str, Any]) -> dict[str, Any]:
     """A row for each task at each score; and, if "film" is set, what the report needs for its pictures."""
     setup, rows = Setup.from_data(settings["setup"] | {"seed": settings["seed"]}), []
-    with setup.world.make(render=settings["film"]) as env:
+    with closing(setup.world.make(render=settings["film"])) as env:
         agent = setup.make_agent(env)
         evaluator = evaluator_for(agent, setup, episodes=settings["episodes"])
         for due in learn_in_chunks(agent, settings["steps"], settings["evaluate_every"]):

@@ -1,6 +1,7 @@
 """A saved agent at work: what `evaluate` and `play` do with each kind."""
 
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -83,7 +84,7 @@ class SkillTrial(Trial):
     def film(self, name: str, task: Formula, max_steps: int | None, seed: int) -> "Film":
         from ltlkit.experiments.film import record
 
-        with self._make(task, render=True) as env:
+        with closing(self._make(task, render=True)) as env:
             return record(env, name, self._episode(env, task, seed, max_steps))
 
     def _result(self, name: str, task: Formula, seeds: range, max_steps: int | None) -> TaskResult:

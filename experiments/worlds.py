@@ -104,8 +104,8 @@ class WorldSpec:
 
     def labelling(self, env: gym.Env) -> dict[str, Any]:
         """The agents' `labeller`, `propositions` and `alphabet` arguments, for an instance of this world."""
-        labeller = None if self.labeller is None else resolve(self.labeller)
-        if inspect.isclass(labeller):
+        labeller: Any = None if self.labeller is None else resolve(self.labeller)
+        if isinstance(labeller, type):
             labeller = labeller(env)
         propositions = self.propositions or getattr(labeller, "propositions", None)
         return {"labeller": labeller, "propositions": propositions, "alphabet": self.alphabet}

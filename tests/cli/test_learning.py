@@ -124,6 +124,18 @@ def test_own_code_is_imported_only_when_the_user_names_it(ltlkit):
     assert ltlkit("play", "a", "escape", *OWN, "--json")["steps"] == 8
 
 
+def test_a_learner_with_only_two_methods_is_trained_but_not_saved(ltlkit):
+    Path("learning.py").write_text(Path("learning.py").read_text().partition("    def state")[0])
+    trained = ltlkit(*OWN_TRAINING, "--steps", 500, "--json")
+    assert (trained["saved"], trained["score"]) == (None, 1)
+    assert "load_state" in ltlkit(*OWN_TRAINING, "-o", "a", status=2)
+
+
+def test_the_default_steps_are_enough_for_a_map_of_ten_times_the_cells(ltlkit):
+    Path("large.txt").write_text(craft_map(1, size=67))
+    assert ltlkit("train", "--map", "large.txt", "--json")["score"] == 1
+
+
 def test_a_saved_file_cannot_write_outside_a_temporary_folder(ltlkit, tmp_path):
     Path("map.txt").write_text(craft_map(7))
     ltlkit("train", "--map", "map.txt", "--steps", 10, "-o", "a")

@@ -33,7 +33,7 @@ maps = [0, 1]
         ("seeds = 2", "seeds = []", "seeds is empty"),
         ("seeds = 2", "seeds = [-1]", "at least 0"),
         ("seeds = 2", "seeds = 1_000_000_000_000", "limit is 100,000"),
-        ("seeds = 2", "seeds 2", "not valid TOML.*line 2"),
+        ("seeds = 2", "seeds 2", "not valid TOML.*line 2.* in 'seeds 2'"),
         ("seeds = 2", 'experiment = "lifelog"', "Did you mean 'lifelong'"),
         ("sequence", "sequnce", "Did you mean 'sequence'"),
         ('["sequence"]', '{mine = ["F got_wod"]}', "suite mine.*Did you mean 'got_wood'"),
