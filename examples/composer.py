@@ -14,8 +14,8 @@ print(agent.plan(ERRAND))
 print("Score against the exact optimum:", evaluate(agent, tasks=ERRAND).score)
 draw_plan(agent, ERRAND, "plan.png")
 
-print(agent.plan("F(coffee & X F d)", myopic=True))
-print(agent.plan("F(coffee & X F d)"))
+print(agent.plan("F(coffee & X F b)", myopic=True))
+print(agent.plan("F(coffee & X F b)"))
 
 try:
     agent.policy("F(coffee & X mail)")

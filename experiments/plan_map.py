@@ -51,7 +51,7 @@ def draw_plan(
     _draw_route(board, route, np.array(grid.shape))
     _draw_stops(board, plan)
     _write_legend(legend, plan)
-    board.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+    board.set(xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5), anchor="N")
     board.set_axis_off()
     figure.suptitle(fill(abbreviate(plan.task, 240), 90), parse_math=False)
     if path is not None:

@@ -18,7 +18,7 @@ from ltlkit.rl.composer.goals import BLANK, FIRST_GOAL, Goals, goal_effects
 from ltlkit.rl.composer.pilot import Pilot
 from ltlkit.rl.composer.plan import Plan
 from ltlkit.rl.composer.planner import Planner, Start
-from ltlkit.rl.composer.scouting import Outing, scout
+from ltlkit.rl.composer.scouting import Clock, Outing, scout
 from ltlkit.rl.labelling import UnsatisfiableError
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.lpopl import LPOPL
@@ -64,7 +64,7 @@ class Composer(Agent):
         self.goals = Goals(self.world.observation_space)
         self.values = self.recipe.values(self.world.observation_space, self.world.action_space, self._meaning, (0, 1))
         self.values.add_heads(FIRST_HEADS)
-        self._name_goal = goal
+        self._name_goal, self._clock = goal, Clock()
         self._atlas: Atlas | None = None
 
     @property
@@ -106,8 +106,8 @@ class Composer(Agent):
         return student
 
     def state(self) -> dict[str, Any]:
-        named = self._name_goal is not None
-        return super().state() | {"goal": named, "goals": self.goals.state(), "values": self.values.state()}
+        own = {"goal": self._name_goal is not None, "goals": self.goals.state(), "clock": vars(self._clock)}
+        return super().state() | own | {"values": self.values.state()}
 
     @classmethod
     def restore(cls, state: dict[str, Any], env: Env | VectorEnv, **given: Any) -> Self:
@@ -119,6 +119,7 @@ class Composer(Agent):
 
     def _load_state(self, state: dict[str, Any]) -> None:
         super()._load_state(state)
+        self._clock = Clock(**state["clock"])
         self.goals.load_state(state["goals"])
         self.values.load_state(state["values"])
 
@@ -126,7 +127,7 @@ class Composer(Agent):
         if not self.steps:
             raise NoPlanError("Nothing has been learned yet: call learn() first.")
         if self._atlas is None:
-            self._atlas = Atlas(self.values, self.goals, self.world)
+            self._atlas = Atlas(self.values, self.goals, self.world.time_limit or self._clock.limit)
         return self._atlas
 
     def _planner(self, task: Any, until: str | None, myopic: bool) -> Planner:
@@ -163,6 +164,7 @@ class Composer(Agent):
         if FIRST_GOAL + event >= values.heads:
             values.add_heads(values.heads)  # doubling keeps the cost of all growth linear
         values.observe(episode.observation, action, step.observation, event, step.terminated)
+        self._clock.tick(episode.length, step.truncated)
         if event == episode.aim:
             episode.aim = BLANK
         return episode.length < episode.limit

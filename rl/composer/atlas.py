@@ -13,7 +13,6 @@ from ltlkit.rl.memory import DistinctMemory
 from ltlkit.rl.observations import batch_of_one, key_of
 from ltlkit.rl.swept import SweptValues
 from ltlkit.rl.values import HeadValues
-from ltlkit.rl.world import World
 
 BATCH = 256
 RECENT = 512
@@ -30,9 +29,9 @@ class Atlas:
         longest_stay: For each goal, the most blank steps in a row that can follow it.
     """
 
-    def __init__(self, values: HeadValues, goals: Goals, world: World) -> None:
+    def __init__(self, values: HeadValues, goals: Goals, time_limit: int | None) -> None:
         values.settle()
-        self.goals, self.time_limit = goals, world.time_limit or math.inf
+        self.goals, self.time_limit = goals, time_limit or math.inf
         self.complete, self.chancy = coverage(values.memory)
         self.approximate = not isinstance(values, SweptValues)
         self.has_blanks = BLANK in values.events.numbers
@@ -40,7 +39,7 @@ class Atlas:
         self.label_of = np.array([numbers.setdefault(goal.label, len(numbers)) for goal in goals.found], np.int64)
         self.labels = list(numbers)
         self.terminal = np.array([goal.terminal for goal in goals.found], bool)
-        self._values, self._space = values, world.observation_space
+        self._values, self._space = values, goals.space
         self._bounds = None
         if self.approximate and isinstance(values.memory, DistinctMemory):
             self._bounds = Bounds(values.memory, values.events, self.complete)

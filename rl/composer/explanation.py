@@ -83,7 +83,7 @@ def _satisfiable(planner: "Planner", node: int) -> bool:
 def _obstacle(planner: "Planner", node: int) -> str:
     atlas, graph = planner.atlas, planner.graph
     if not _satisfiable(planner, node):
-        seen = frozenset().union(*atlas.labels)
+        seen = frozenset().union(*atlas.labels, *(label for _, label in atlas.goals.starts))
         if missing := sorted(set(planner.task.propositions) - seen):
             hint = "" if planner.declared else suggestion(missing[0], seen)
             return f"No state has been seen with {_listed([label_text([name]) for name in missing])}.{hint}"

@@ -21,6 +21,7 @@ STEP_OFF, LINGER, FIRST_GOAL = range(3)
 MAX_GOALS = 8_192
 MAX_STARTS = 1_024
 RARE_START = 2
+PLACE_WIDTH = 40
 SUSPECT_GOALS, LEAST_VISITS = 512, 1.1
 """So many goals, with fewer visits each than this, show that observations do not repeat."""
 
@@ -31,7 +32,7 @@ class Goal(NamedTuple):
     Attributes:
         key: What tells it from other goals with its label.
         state: The number of the observation at which it was first met.
-        place: What to call it: its `info["cell"]` if it has one, or else its key.
+        place: What to call it: its `info["cell"]` if it has one, or else its key, or its number if that is long.
     """
 
     key: Hashable
@@ -45,6 +46,7 @@ class Goals:
     """The goals met so far, numbered in that order, and the states in which episodes have begun."""
 
     def __init__(self, space: Space) -> None:
+        self.space = space
         self.found: list[Goal] = []
         self.starts: Counter[tuple[int, frozenset[str]]] = Counter()
         self.merged = False  # whether some goal stands for several observations
@@ -73,7 +75,8 @@ class Goals:
         if number is None:
             self._check_room()
             number = self._numbers[key, label, step.terminated] = len(self.found)
-            place = plain(step.info.get("cell", key))
+            place = plain(step.info.get("cell", step.observation if name is None else key))
+            place = place if len(str(place)) <= PLACE_WIDTH else f"goal {number}"
             self.found.append(Goal(key, label, step.terminated, self._states.number(step.observation), place))
         elif not (self.merged or step.terminated):
             self.merged = self._states.number(step.observation) != self.found[number].state
@@ -84,7 +87,7 @@ class Goals:
         return self._states.observations(np.array(states, np.int64))
 
     def observation(self, state: int) -> Any:
-        return mapped(self._states.space, lambda part: part[0], self.observations([state]))
+        return mapped(self.space, lambda part: part[0], self.observations([state]))
 
     def state(self) -> dict[str, Any]:
         return {

@@ -20,6 +20,24 @@ class Outing(Episode):
     aim: int = BLANK
 
 
+@dataclass
+class Clock:
+    """Finds the time limit of a world that truncates its episodes without declaring one."""
+
+    longest: int = 0
+    earliest_cut: int | None = None
+
+    def tick(self, length: int, truncated: bool) -> None:
+        self.longest = max(self.longest, length)
+        if truncated:
+            self.earliest_cut = min(length, self.earliest_cut or length)
+
+    @property
+    def limit(self) -> int | None:
+        """The length at which episodes have been cut, if no episode has outlasted a cut."""
+        return self.longest if self.earliest_cut == self.longest else None
+
+
 def scout(outing: Outing, values: HeadValues, goals: int, actions: int) -> int:
     """An action towards what has been tried least. With nothing left to try from here, the outing's last."""
     memory = values.memory

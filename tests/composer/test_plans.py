@@ -101,8 +101,18 @@ def test_a_task_that_counts_steps_warns_and_few_shot_solves_it(line):
     assert evaluate(agent.few_shot("F(a & X[5] b)")).score == 1
 
 
-def test_a_time_limit_rules_out_late_plans(line):
-    agent = learned(TimeLimit(line("a..A..b"), 8))
+class OwnLimit(gym.Wrapper):
+    """A time limit that nothing declares."""
+
+    def __init__(self, env, steps):
+        super().__init__(env)
+        limited = TimeLimit(env, steps)
+        self.step, self.reset = limited.step, limited.reset
+
+
+@pytest.mark.parametrize("limit", [TimeLimit, OwnLimit])
+def test_a_time_limit_rules_out_late_plans(line, limit):
+    agent = learned(limit(line("a..A..b"), 8))
     assert steps_taken(agent, "F a") == 3
     with pytest.raises(NoPlanError, match="takes 9 steps, and the world's time limit is 8"):
         agent.policy("F a & F b")
