@@ -84,10 +84,9 @@ def by_terms(terms: np.ndarray) -> Combination:
 
 def by_bits(bits: np.ndarray) -> Combination:
     """The shortcut: Q_MAX for the goals whose bits are set, and Q_MIN for all others, those met later included."""
-    chosen = np.flatnonzero(bits)
 
     def combine(stack: np.ndarray) -> np.ndarray:
-        q = stack[MIN].copy()
+        q, chosen = stack[MIN].copy(), np.flatnonzero(bits[: stack.shape[-1]])
         q[..., chosen] = stack[MAX][..., chosen]
         return q
 

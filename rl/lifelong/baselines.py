@@ -9,11 +9,10 @@ from gymnasium import Env
 from numba import njit
 
 from ltlkit.errors import LTLError
-from ltlkit.rl.agent import EPISODE_STEPS
 from ltlkit.rl.chance import epsilon_greedy
 from ltlkit.rl.experience import Experience, record
-from ltlkit.rl.exploration import NOTHING
 from ltlkit.rl.learners.protocol import LearnerFactory
+from ltlkit.rl.lifelong.defaults import fitted
 from ltlkit.rl.lifelong.driving import Driver, checked_budget, task_world
 from ltlkit.rl.lifelong.greedy import Greedy
 from ltlkit.rl.lifelong.plateau import ROUND_STEPS, Plateau
@@ -50,12 +49,13 @@ class QLearning:
         check_number("optimism", optimism, Real, -1e300, 1e300)
         self.recipe = Recipe(learner, seed=seed, **settings)
         self.tasks = 0
-        self._optimism = optimism
+        self._optimism, self._given = optimism, settings
 
     def solve(self, env: Env, steps: int | None = None, *, watch: Callable[[Learned], object] | None = None) -> Learned:
         """Learn until values are steady (tables) or returns stop rising (other learners), for at most `steps` steps."""
         world = task_world(env, self.recipe.seed, self.tasks)
-        values: Any = self.recipe.values(world.observation_space, world.action_space, _meaning, stream=self.tasks)
+        recipe = fitted(self.recipe, self._given, world.observation_space)
+        values: Any = recipe.values(world.observation_space, world.action_space, _meaning, stream=self.tasks)
         values.add_heads(1)
         policy = Greedy(lambda batch: values.learner.q_values(batch)[:, 0], world.observation_space, world.action_space)
         if self.recipe.name == "tabular":
@@ -105,15 +105,12 @@ def _meaning(terminated: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
 
 class _Run(Driver):
     def __init__(self, world: World, values: Any) -> None:
-        super().__init__(world)
+        super().__init__(world, values.settings)
         self.values = values
-        self._episode_steps = values.settings.episode_steps or world.time_limit or EPISODE_STEPS
         self._plateau = Plateau()
         self._stake = 0.0
 
-    def _act(self, observation: Any, length: int) -> int:
-        if length >= self._episode_steps:
-            return NOTHING
+    def _act(self, observation: Any) -> int:
         q = np.ascontiguousarray(self.values.q(observation)[0], np.float64)
         return epsilon_greedy(q, self.values.settings.epsilon_after(self.steps), self.values.rng)
 
@@ -151,8 +148,8 @@ class _CompiledRun(_TableRun):
         observed = values.learner.states.numbers(tables.observations)
         dynamics = world.starts, world.chances, tables.next_state, tables.reward, tables.terminated, observed
         events = np.array([values.events.number(False), values.events.number(True)])
-        limit = min(self._episode_steps, world.time_limit or self._episode_steps)
-        fixed = float(values.settings.epsilon), int(values.settings.replay), int(limit)
+        limit = int(min(self._episode_steps, world.time_limit or self._episode_steps))
+        fixed = float(values.settings.epsilon), int(values.settings.replay), limit
         while not self.finished and self.steps < budget:
             values.memory.make_room(min(ROUND_STEPS + limit, tables.next_state.size))
             span = self.steps, self._round_end, budget

@@ -25,11 +25,12 @@ class Chart:
 
     Attributes:
         tries: How often each action of each state is to be tried.
+        confirmed: Whether all that is known has been tried often enough. Only what is new then wants trying.
     """
 
-    def __init__(self, values: HeadValues, tries: int = 1) -> None:
+    def __init__(self, values: HeadValues, confirmed: bool = False) -> None:
         self.memory: Any = values.memory
-        self.tries = tries
+        self.tries, self.confirmed = 1, confirmed
         self._values = values
         self._spent: set[int] = set()  # states from which no action that wants trying can be reached
         self._routes, self._routed = np.zeros(0), -1
@@ -71,15 +72,20 @@ class Chart:
         return best % nearness.shape[1] if nearness.flat[best] else NOTHING
 
     def demand_more(self) -> bool:
-        """Raise `tries` to what the world is now known to need, and say whether it rose."""
+        """Raise `tries` to what the world is now known to need, and say whether it rose. If not, confirm the map."""
         tries, steps = (CHANCY_TRIES, CHANCY_STEPS) if self.stochastic else (SURE_TRIES, SURE_STEPS)
         needed = max(tries, math.ceil(steps / max(self.memory.tried, 1)))
-        if needed <= self.tries:
+        if self.confirmed or needed <= self.tries:
+            self.confirm()
             return False
         self.tries = needed
         self.memory.experience.totals["searches"] += 1  # the route under way may no longer lead to the nearest
         self._spent.clear()
         return True
+
+    def confirm(self) -> None:
+        """Take what has been tried as enough."""
+        self.tries, self.confirmed = 1, True
 
     def is_news(self, state: int, action: int, next_state: int, goal: int, reward: float) -> bool:
         """Check a transition's reward against the map, and say whether the map needs the transition."""

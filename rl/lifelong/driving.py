@@ -9,8 +9,9 @@ from gymnasium import Env
 from gymnasium.vector import VectorEnv
 
 from ltlkit.errors import LTLError
+from ltlkit.rl.agent import EPISODE_STEPS
 from ltlkit.rl.exploration import NOTHING
-from ltlkit.rl.settings import check_number
+from ltlkit.rl.settings import Settings, check_number
 from ltlkit.rl.world import Step, World, open_world
 
 MOST_STEPS = 1_000_000
@@ -20,8 +21,9 @@ MOST_STEPS = 1_000_000
 class Driver:
     """Chooses actions in one task until it is `finished`, and counts them in `steps`."""
 
-    def __init__(self, world: World) -> None:
-        self.world = world
+    def __init__(self, world: World, settings: Settings) -> None:
+        self.world, self.settings = world, settings
+        self._episode_steps: float = settings.episode_steps or world.time_limit or EPISODE_STEPS
         self.steps = 0
         self.finished = False
 
@@ -31,28 +33,30 @@ class Driver:
         while not self.finished and self.steps < budget:
             observation, earned, length, over = self.world.reset([0])[0].observation, 0.0, 0, False
             self._begin(observation)
-            while not over and (action := self._act(observation, length)) != NOTHING:
+            while not over and (action := self._act(observation)) != NOTHING:
                 if self.steps == budget:
                     return
                 (step,) = self.world.step([action])
                 self.steps += 1
                 self._observe(observation, action, step)
-                observation, earned, length = step.observation, earned + step.reward, length + 1
-                over = step.terminated or step.truncated
+                earned += self.settings.gamma**length * step.reward
+                observation, length = step.observation, length + 1
+                over = step.terminated or step.truncated or length >= self._episode_steps
             self._end(earned, length)
             yield
 
     def _begin(self, observation: Any) -> None:
         """Take note of an episode's first observation."""
 
-    def _act(self, observation: Any, length: int) -> int:
-        """An action, `length` steps into the episode, or `NOTHING` to end it."""
+    def _act(self, observation: Any) -> int:
+        """An action, or `NOTHING` to end the episode."""
         raise NotImplementedError
 
     def _observe(self, observation: Any, action: int, step: Step) -> None:
         raise NotImplementedError
 
     def _end(self, earned: float, length: int) -> None:
+        """Take note of an episode's discounted return and length."""
         raise NotImplementedError
 
 

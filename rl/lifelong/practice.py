@@ -5,9 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ltlkit.rl.agent import EPISODE_STEPS
 from ltlkit.rl.chance import below, epsilon_greedy, several_below
-from ltlkit.rl.exploration import NOTHING
 from ltlkit.rl.lifelong.algebra import ExtendedValues, by_bits
 from ltlkit.rl.lifelong.driving import Driver
 from ltlkit.rl.lifelong.goals import NO_GOAL
@@ -19,6 +17,9 @@ from ltlkit.rl.world import Step, World
 
 SEEKING_STEPS = 3_000
 """If so many steps reveal no unknown bit, Q_MAX is taken to need more learning."""
+REHEARSALS = 1_000
+TRIAL_EPSILON = 0.05
+"""The chance of a random action while values are used rather than learned: enough to leave a circle."""
 
 
 class Practice(Driver):
@@ -32,11 +33,10 @@ class Practice(Driver):
     """
 
     def __init__(self, world: World, task: Task, step_rewards: dict[bytes, float]) -> None:
-        super().__init__(world)
+        super().__init__(world, task.library.values.settings)
         self.task, self.library, self.values = task, task.library, task.library.values
         self.learning = False
         self._step_rewards = step_rewards
-        self._episode_steps = self.values.settings.episode_steps or world.time_limit or EPISODE_STEPS
         self._plateau = Plateau()
         self._episodes = self._last_news = 0
 
@@ -66,14 +66,14 @@ class Practice(Driver):
         others = several_below(2, len(task.known), self.values.rng) if task.known.all() else ~task.known
         return ExtendedValues(self.library, by_bits(others))
 
-    def _act(self, observation: Any, length: int) -> int:
+    def _act(self, observation: Any) -> int:
         values = self.values
-        if length >= self._episode_steps:
-            return NOTHING
         if not values.heads:
             return below(int(self.world.action_space.n), values.rng)
         q = self._aim(observation).max(axis=0).astype(np.float64)
-        return epsilon_greedy(q, values.settings.epsilon_after(values.steps), values.rng)
+        epsilon = values.settings.epsilon_after(values.steps)
+        exploring = self.learning and not self._trial
+        return epsilon_greedy(q, epsilon if exploring else min(epsilon, TRIAL_EPSILON), values.rng)
 
     def _observe(self, observation: Any, action: int, step: Step) -> None:
         task, library = self.task, self.library
@@ -97,9 +97,17 @@ class Practice(Driver):
             self._plateau.add(earned, length, payoffs.high - payoffs.low)
         if self.knows_task and task.skill is None and not task.expressible:
             task.adopt()
+            self.learning = True
+            self._rehearse()
             self._plateau = Plateau()
         self.library.settled |= self._plateau.reached
         self.finished = self.library.settled and self.knows_task
+
+    def _rehearse(self) -> None:
+        """Teach a new skill from what earlier tasks have left in memory, at no cost in world steps."""
+        values: Any = self.values
+        for _ in range(min(len(values.memory) // self.settings.update_every, REHEARSALS)):
+            values.replay()
 
     def _check_reward(self, observation: Any, action: int, step: Step) -> None:
         space, digest = self.world.observation_space, hashlib.sha1(str(action).encode())

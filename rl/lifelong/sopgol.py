@@ -14,12 +14,13 @@ from ltlkit.errors import LTLError
 from ltlkit.formula import prop
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.lifelong.chart import Chart
+from ltlkit.rl.lifelong.defaults import can_survey, fitted
 from ltlkit.rl.lifelong.driving import task_world
 from ltlkit.rl.lifelong.goals import GoalNamer
 from ltlkit.rl.lifelong.library import Library
 from ltlkit.rl.lifelong.practice import Practice
 from ltlkit.rl.lifelong.result import Result
-from ltlkit.rl.lifelong.survey import Survey, can_survey
+from ltlkit.rl.lifelong.survey import Survey
 from ltlkit.rl.lifelong.task import Task
 from ltlkit.rl.recipe import Recipe
 from ltlkit.rl.saving import check_same_world, describe_world, save_agent
@@ -58,6 +59,7 @@ class SOPGOL:
         self.library = Library(goal)
         self.shortcut = shortcut
         self.tasks = 0
+        self._given = settings
         self._world: dict[str, Any] | None = None
         self._chart: Chart | None = None
         self._step_rewards: dict[bytes, float] = {}
@@ -108,7 +110,7 @@ class SOPGOL:
             "tasks": self.tasks,
             "world": self._world,
             "library": None if self._world is None else self.library.state(),
-            "tries": None if self._chart is None else self._chart.tries,
+            "confirmed": self._chart is not None and self._chart.confirmed,
         }
 
     @classmethod
@@ -123,15 +125,16 @@ class SOPGOL:
                 raise LTLError("Loading a SOPGOL agent needs the world of any one of its tasks: load(path, env).")
             check_same_world(state["world"], agent._enter(env))
             agent.library.load_state(state["library"])
-            agent._chart = None if state["tries"] is None else Chart(agent.library.values, state["tries"])
+            agent._chart = agent._chart and Chart(agent.library.values, state["confirmed"])
         return agent
 
     def _enter(self, env: Env) -> World:
         """The next task's world. The first one gives the library its spaces, and later ones must be like it."""
         world = task_world(env, self.recipe.seed, self.tasks, use_tables=self.library.goals.namer is None)
         if self._world is None:
+            self.recipe = fitted(self.recipe, self._given, world.observation_space)
             self.library.open(world, self.recipe)
-            if can_survey(self.library.values, world.observation_space):
+            if can_survey(self.recipe, world.observation_space):
                 self._chart = Chart(self.library.values)
             self._world = describe_world(world) | {"id": None, "propositions": None}  # tasks may differ in these
         check_same_world(self._world, world)

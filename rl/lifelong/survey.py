@@ -1,36 +1,26 @@
 """How a task is explored and learned in a world whose states can be counted."""
 
 import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
-from gymnasium import Space, spaces
 
 from ltlkit.rl.agent import EPISODE_STEPS
 from ltlkit.rl.exploration import NOTHING
 from ltlkit.rl.lifelong.chart import Chart
 from ltlkit.rl.lifelong.driving import Driver
 from ltlkit.rl.lifelong.task import Task
-from ltlkit.rl.memory import DistinctMemory
-from ltlkit.rl.observations import is_discrete, leaves
 from ltlkit.rl.replayed import ReplayedValues
-from ltlkit.rl.swept import SweptValues
 from ltlkit.rl.values import HeadValues
 from ltlkit.rl.world import Step, World
 
-MOST_STATES = 100_000
-"""Past this many possible observations, a learner that can generalise is left to do so."""
 PATIENCE, PATIENCE_PER_START = 100, 20
 """The episodes in a row that must bring nothing new before the rest of the world counts as out of reach."""
+EFFORT = 20
+"""Repeating what has been tried is given up after this many steps for each try that is wanted."""
 REPLAYS, IDLE_ROUNDS, MOST_ROUNDS = 8, 30, 2_000
 """A round replays each transition `REPLAYS` times. Learning ends when so many rounds have changed values no less."""
-
-
-def can_survey(values: HeadValues, space: Space) -> bool:
-    """Whether to try every action of every state."""
-    if isinstance(values, SweptValues):
-        return True
-    return isinstance(values.memory, DistinctMemory) and is_discrete(space) and _size(space) <= MOST_STATES
 
 
 class Survey(Driver):
@@ -41,14 +31,15 @@ class Survey(Driver):
     """
 
     def __init__(self, world: World, task: Task, chart: Chart) -> None:
-        super().__init__(world)
+        super().__init__(world, task.library.values.settings)
         self.task, self.chart = task, chart
         self.learning = not task.library.settled
         self._number = chart.memory.states.number
         self._unknown = np.flatnonzero(~task.known)
         self._starts: set[int] = set()
-        self._idle_episodes = self._idle_steps = 0
-        self._episode_steps = task.library.values.settings.episode_steps or math.inf
+        self._in_vain: Counter[int] = Counter()  # by start: the episodes since the last news
+        self._start = self._idle_steps = 0
+        self._episode_steps = self.settings.episode_steps or math.inf
 
     @property
     def knows_task(self) -> bool:
@@ -69,16 +60,17 @@ class Survey(Driver):
             library.settled = True
 
     def _begin(self, observation: Any) -> None:
-        self._starts.add(self._number(observation))
-        self._idle_episodes += 1
-        self._idle_steps = 0
+        self._start, self._idle_steps = self._number(observation), 0
+        self._starts.add(self._start)
+        self._in_vain[self._start] += 1
 
-    def _act(self, observation: Any, length: int) -> int:
-        if length >= self._episode_steps or self._lost():
+    def _act(self, observation: Any) -> int:
+        attempt = self._in_vain[self._start]
+        if self._lost() or (attempt > 2 and not self.chart.stochastic):
             return NOTHING
         state = self._number(observation)
         # A time limit can put either aim out of reach, so after an episode in vain the other one goes first.
-        swapped = self._idle_episodes > 0 and self._idle_episodes % 2 == 0
+        swapped = attempt > 0 and attempt % 2 == 0
         if swapped and (action := self.chart.towards(state, self._unknown)) != NOTHING:
             return action
         action = self.chart.explore(state)
@@ -90,18 +82,22 @@ class Survey(Driver):
         self._idle_steps += 1
         if step.terminated and goal in self._unknown:
             self._unknown = np.flatnonzero(~task.known)
-            self._idle_episodes = 0
+            self._in_vain.clear()
         if self.chart.is_news(self._number(observation), action, self._number(step.observation), goal, step.reward):
             self.learning, task.library.settled = True, False
-            self._idle_episodes = self._idle_steps = 0
+            self.chart.confirmed, self._idle_steps = False, 0
+            self._in_vain.clear()
         if self.learning:
             self.chart.record(observation, action, step, goal)
 
     def _end(self, earned: float, length: int) -> None:
         patience = PATIENCE + PATIENCE_PER_START * len(self._starts)
-        if self._idle_episodes >= patience or (not len(self._unknown) and self.chart.exhausted):
-            self.finished = not self.chart.demand_more()
-            self._idle_episodes = 0
+        chart = self.chart
+        if chart.tries > 1 and self.steps > EFFORT * chart.tries * chart.memory.tried:
+            chart.confirm()
+        if (not len(self._unknown) and chart.exhausted) or self._in_vain.total() >= patience:
+            self.finished = not chart.demand_more()
+            self._in_vain.clear()
 
     def _lost(self) -> bool:
         """Whether the episode has gone without news for longer than any known way takes."""
@@ -124,12 +120,3 @@ def _learn_from_memory(values: HeadValues) -> None:
         least, idle = (change, 0) if change < least else (least, idle + 1)
         if idle == IDLE_ROUNDS or change <= 1e-12 * np.abs(q).mean():
             return
-
-
-def _size(space: Space) -> int:
-    def choices(part: Any) -> list[int]:
-        if isinstance(part, spaces.MultiBinary):
-            return [2] * math.prod(part.shape)
-        return np.ravel(part.nvec if isinstance(part, spaces.MultiDiscrete) else part.n).tolist()
-
-    return math.prod(count for part in leaves(space, space) for count in choices(part))

@@ -211,3 +211,15 @@ def test_bad_arguments_name_their_cause(maze, base_agent):
     ]:
         with pytest.raises(LTLError, match=message):
             call()
+
+
+def test_a_slippery_world_with_a_tight_time_limit_is_left_and_then_known(maze):
+    agent, rows = SOPGOL(), ["a1.b", *["#.##"] * 7]
+    assert agent.solve(TimeLimit(maze(rows, "a", "1", slip=0.5), 6)).complete
+    assert agent.solve(TimeLimit(maze(rows, "b", "1", slip=0.5), 6)).zero_shot
+
+
+def test_watch_sees_each_episode_and_can_act(maze):
+    seen = []
+    result = SOPGOL().solve(maze(ROOM, "a"), watch=lambda now: seen.append((now.steps, now.policy(1), now.zero_shot)))
+    assert seen[-1][0] == result.steps and not any(zero_shot for *_, zero_shot in seen)

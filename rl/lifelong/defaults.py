@@ -1,0 +1,39 @@
+"""How to learn in a world: by trying everything where that can be done, and else by generalising."""
+
+import math
+from typing import Any
+
+import numpy as np
+from gymnasium import Space, spaces
+
+from ltlkit.rl.observations import is_discrete, leaves
+from ltlkit.rl.recipe import Recipe
+
+MOST_STATES = 100_000
+"""Past this many possible observations, a learner that can generalise is left to do so."""
+
+GENERALISING = {"epsilon": 0.4}
+GENERALISING_DQN = GENERALISING | {"sweeps": 0, "update_every": 8}
+"""Every head learns from every step, so variety counts for more than good behaviour, or than replaying more often."""
+
+
+def can_survey(recipe: Recipe, space: Space) -> bool:
+    """Whether to try every action of every state."""
+    return recipe.name == "tabular" or (recipe.settings.explore and is_discrete(space) and _size(space) <= MOST_STATES)
+
+
+def fitted(recipe: Recipe, given: dict[str, Any], space: Space) -> Recipe:
+    """The recipe with the defaults that suit these observations, for all settings but those `given`."""
+    if can_survey(recipe, space) or recipe.preset != "default":
+        return recipe
+    defaults = GENERALISING_DQN if recipe.name == "dqn" else GENERALISING
+    return Recipe(recipe.learner, seed=recipe.seed, **defaults | given)
+
+
+def _size(space: Space) -> int:
+    def choices(part: Any) -> list[int]:
+        if isinstance(part, spaces.MultiBinary):
+            return [2] * math.prod(part.shape)
+        return np.ravel(part.nvec if isinstance(part, spaces.MultiDiscrete) else part.n).tolist()
+
+    return math.prod(count for part in leaves(space, space) for count in choices(part))
