@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -119,7 +120,7 @@ class Decomposition:
         if "end" in self.until.values():
             starts = [node for name, node in self.start.items() if self.until[name] == "satisfied"]
             at_end[: self.success] = True
-            at_end[list(self._machine.walk(starts, self._machine.cells >> 1))] = False
+            at_end[self._machine.walk(starts, self._machine.cells >> 1)[0]] = False
         return at_end
 
     @cached_property
@@ -202,24 +203,28 @@ class Decomposition:
 
     def edges(self, node: int) -> dict[int, Formula]:
         """A node's successors in rising order, each with its guard: the condition on the label that leads there."""
-        return dict(sorted(self._machine.guards(node, lambda outcome: outcome >> 1).items()))
+        return {outcome >> 1: guard for outcome, guard in sorted(self._machine.guards(node, ~1).items())}
 
     def transitions(self, node: int, exact: bool = False) -> dict[tuple[int, bool], Formula]:
         """Like `edges`, but keyed by (next node, whether the trace may end on this label).
 
         Guards are kept short by letting labels outside the alphabet go either way. If `exact`, no guard admits them.
         """
-        return dict(sorted(self._machine.guards(node, lambda o: (o >> 1, bool(o & 1)), exact).items()))
+        guards = self._machine.guards(node, ~0, exact)
+        return {(outcome >> 1, outcome & 1 == 1): guard for outcome, guard in sorted(guards.items())}
 
     def accept_guard(self, node: int) -> Formula:
         """The condition on a last label for the trace to satisfy the node."""
-        return self._machine.guards(node, lambda outcome: outcome & 1).get(1, FALSE)
+        return self._machine.guards(node, 1).get(1, FALSE)
 
     @cached_property
     def graph(self) -> networkx.DiGraph:
         """The progression graph. Nodes carry `formula`, `kind` and `starts`; edges carry `guard`."""
         from ltlkit.graphs import progression_graph
 
+        counts = accumulate(len(self._machine.examples(node)) for node in range(self.failure + 1))
+        if any(count > self.limits.edges for count in counts):
+            raise self.limits.exceeded("edges", "The graph's size", "successors(label) and Monitor need no edges.")
         return progression_graph(self)
 
     @cached_property

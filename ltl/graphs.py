@@ -14,17 +14,12 @@ if TYPE_CHECKING:
 
 def progression_graph(decomposition: Decomposition) -> networkx.DiGraph:
     """Every node and edge, self-loops included."""
-    d, graph, count = decomposition, networkx.DiGraph(), 0
-    graph.add_nodes_from(range(d.failure + 1))
-    for node in range(d.failure + 1):
-        edges = d.edges(node)
-        count += len(edges)
-        if count > d.limits.edges:
-            raise d.limits.exceeded("edges", "The graph's size", "successors(label) and Monitor need no edges.")
-        graph.add_edges_from((node, target, {"guard": guard}) for target, guard in edges.items())
+    d, graph = decomposition, networkx.DiGraph()
     kinds = {d.success: "success", d.failure: "failure"}
-    for node, data in graph.nodes(data=True):
-        data.update(formula=d.formula(node), kind=kinds.get(node, "subtask"), starts=[])
+    for node in range(d.failure + 1):
+        graph.add_node(node, formula=d.formula(node), kind=kinds.get(node, "subtask"), starts=[])
+    for node in range(d.failure + 1):
+        graph.add_edges_from((node, target, {"guard": guard}) for target, guard in d.edges(node).items())
     for name, node in d.start.items():
         graph.nodes[node]["starts"].append(name)
     return graph

@@ -30,7 +30,7 @@ class Limits:
     subtasks: int = 150_000
     letters: int = 4_096
     cells: int = 50_000_000
-    edges: int = 1_000_000
+    edges: int = 1_500_000
     guard: int = 10_000
     search: int = 100_000
     picture: int = 3_000

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from typing import Any
 
-from ltlkit.automata.tracker import Parts, Tracker
-from ltlkit.automata.wording import state_formula
+from ltlkit.automata.prospects import Prospects
+from ltlkit.automata.tracker import Parts
 from ltlkit.errors import LTLError
 from ltlkit.formula import FALSE, TRUE, Formula, make
 from ltlkit.labels import Alphabet, Label, as_propositions
@@ -62,7 +62,7 @@ class Monitor:
         self._at = self._graph.start
 
     def _explore(self, formula: Formula, until: str | None) -> _LazyGraph:
-        return _LazyGraph(formula, until, self._names, self._alphabet.letters, self._limits.search)
+        return _LazyGraph(formula, until, self._names, self._alphabet.letters, self._limits)
 
     def step(self, label: Any) -> Verdict:
         """Read the next label. A verdict of success or failure is final."""
@@ -101,7 +101,7 @@ class Monitor:
     def formula(self) -> Formula:
         """What the rest of the trace must satisfy, if there is a rest: true after success, and false after failure."""
         if self._at.formula is None:
-            self._at.formula = state_formula(self._graph.task.states, self._at.parts)
+            self._at.formula = self._graph.task.formula(self._at.parts)
         return self._at.formula
 
     @property
@@ -154,11 +154,11 @@ class _LazyGraph:
     """The part of a formula's progression graph that traces have visited."""
 
     def __init__(
-        self, formula: Formula, until: str | None, names: Sequence[str], letters: Sequence[Label] | None, effort: int
+        self, formula: Formula, until: str | None, names: Sequence[str], letters: Sequence[Label] | None, limits: Limits
     ) -> None:
-        self.task = Tracker(formula, names, letters, effort)
+        self.task = Prospects(formula, names, letters, limits)
         self.until = rule_for(self.task.term, until)
-        self._negation = Tracker(make("not", (formula,)), names, letters, effort) if self.until == "end" else None
+        self._negation = Prospects(make("not", (formula,)), names, letters, limits) if self.until == "end" else None
         self.start = _Node(self.task.start, self._negation.start if self._negation else (), None, formula=formula)
         self._nodes: dict[tuple[Parts, Parts, bool], _Node] = {}
 

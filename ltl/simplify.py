@@ -5,63 +5,73 @@ search; and sympy, for the Boolean structure. The last two run only on small pie
 """
 
 from collections.abc import Iterator
+from contextlib import suppress
 
-from ltlkit.automata.memo import Budget
-from ltlkit.automata.rewrite import rewrite
+from ltlkit.automata.memo import Budget, TreeMemo
+from ltlkit.automata.rewrite import Rewriter
 from ltlkit.automata.sample import sample
 from ltlkit.automata.terms import Terms
 from ltlkit.equivalence import proved_equivalent
 from ltlkit.errors import LimitError
-from ltlkit.formula import FALSE, TRUE, Formula, join, prop, subformulas
+from ltlkit.formula import FALSE, TRUE, Formula, join, prop
 from ltlkit.tasks import names_in
 
 _BOOLEAN = ("not", "and", "or", "xor", "implies", "iff")
 _SMALL = 80  # the most nodes in a piece that is searched, or handed to sympy
 _SYMPY_VARIABLES = 6  # sympy's time grows faster than 2^n
-_EFFORT = 400_000  # the work that one call may spend on those pieces, in about microseconds
-_ROUNDS = 8
+_EFFORT, _PIECE_EFFORT = 1_500_000, 200_000  # the work, in about microseconds, for all such pieces and for one
+_ROUNDS = 4
 
 
 def simplify(formula: Formula) -> Formula:
     """An equivalent formula, as short as could be found, and never longer."""
-    budget = Budget(_EFFORT)
-    for _ in range(_ROUNDS):
-        shorter = _by_pieces(rewrite(formula), budget)
-        if shorter.size >= formula.size:
-            break
-        formula = shorter
-    return formula
+    return Simplifier().simplify(formula)
 
 
-def _by_pieces(formula: Formula, budget: Budget) -> Formula:
-    """Shortens each largest small piece, while the budget lasts."""
-    parts = subformulas(formula)
-    pieces = {formula}.union(*[part.args for part in parts if part.size > _SMALL])
-    done: dict[Formula, Formula] = {}
-    for part in parts:
-        if part.size > _SMALL:
-            done[part] = Formula(part.op, *[done[arg] for arg in part.args])
-        elif part in pieces:
-            done[part] = part
-            try:
-                while (shorter := _shortened(done[part], budget)) is not done[part]:
-                    done[part] = rewrite(shorter)
-            except LimitError:
-                pass
-    return done[formula]
+class Simplifier:
+    """Simplifies about `count` formulas with one bounded effort. Those with common parts share the work."""
+
+    def __init__(self, count: int = 1) -> None:
+        self.rewritten = Rewriter().rewritten
+        self._shortened: TreeMemo[Formula, Formula] = TreeMemo(self._by_pieces)
+        self._each = min(_PIECE_EFFORT, 2 * _EFFORT / count)
+        self._left = max(_EFFORT, self._each * count)
+
+    def simplify(self, formula: Formula) -> Formula:
+        for _ in range(_ROUNDS):
+            shorter = self._shortened[self.rewritten[formula]]
+            if shorter.size >= formula.size:
+                break
+            formula = shorter
+        return formula
+
+    def _by_pieces(self, formula: Formula) -> Formula:
+        if formula.size > _SMALL:
+            return Formula(formula.op, *[self._shortened[arg] for arg in formula.args])
+        allowance = min(self._each, self._left)
+        budget = Budget(allowance)
+        with suppress(LimitError):
+            while (shorter := _shortened(formula, budget)) is not formula:
+                formula = self.rewritten[shorter]
+        self._left -= allowance - budget.left
+        return formula
 
 
 def _shortened(formula: Formula, budget: Budget) -> Formula:
     """A shorter equivalent, or else the same formula."""
-    budget.spend(formula.size)
-    if formula.depth < 2 and formula.op != "not":
-        return formula
+    budget.spend(30 * formula.size)
+    if formula.size > 8 and _leaves(formula) == len(formula.propositions):
+        return formula  # with no name repeated, parts cannot stand in for each other
     terms, truth = Terms(linked=False).positive, sample(names_in(formula)).of
     for candidate in _without_a_part(formula):
         budget.spend(5 * candidate.depth)
         if truth[terms[candidate]] == truth[terms[formula]] and proved_equivalent(formula, candidate, budget):
             return candidate
     return _with_sympy(formula, budget)
+
+
+def _leaves(formula: Formula) -> int:
+    return sum(map(_leaves, formula.args)) or 1
 
 
 def _without_a_part(formula: Formula) -> Iterator[Formula]:

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Mapping, Set
 from typing import Any
 
 from ltlkit.automata.term import Term
-from ltlkit.automata.terms import asks_to_reach
+from ltlkit.automata.terms import Terms, asks_to_reach
 from ltlkit.errors import LTLError, unknown
 from ltlkit.formula import ARITY, Formula, subformulas
 from ltlkit.limits import DEFAULT_LIMITS, Limits
@@ -38,6 +38,11 @@ def rules_by_name(until: Any, names: Collection[str]) -> dict[str, Any]:
         if name not in names:
             raise LTLError(unknown("task", name, names))
     return {name: until.get(name) for name in names}
+
+
+def default_rule(task: Formula) -> str:
+    """The rule that judges a task when none is asked for."""
+    return rule_for(Terms(linked=False).positive[task], None)
 
 
 def rule_for(task: Term, until: Any) -> str:

@@ -16,6 +16,7 @@ from ltlkit.automata.term import Term
 from ltlkit.labels import Label
 from ltlkit.limits import Limits
 
+_SLACK = 10_000  # states past the limit that may be explored, since they may yet merge
 Task = tuple[Term, bool]  # a term, and whether it succeeds as soon as it is satisfied
 
 
@@ -31,7 +32,7 @@ def compile_tasks(
     """The minimal machine over `letters`, or over all labels of `names` if there are none."""
     advice = "To follow a task without building its graph, use Monitor."
     budget = Budget.for_graph(limits, lambda: limits.exceeded("subtasks", "The progression graph's size", advice))
-    most = max(2 * limits.subtasks, 1000) if limits.subtasks < 50_000 else limits.subtasks
+    most = limits.subtasks + _SLACK
     machine: Machine
     if letters is None:
         machine, starts = _over_labels(tasks, names, budget, most)
@@ -77,20 +78,8 @@ def _minimal(machine: Machine, starts: list[int], budget: Budget) -> Compiled:
     targets = np.repeat(classes, 2)
     fails, succeeds = 2 * np.flatnonzero(classes == NEVER), 2 * np.flatnonzero(classes == ALWAYS) + 1
     targets[fails] = targets[succeeds] = NOWHERE
-    parents = machine.walk(targets[2 * np.array(starts)].tolist(), targets.take(machine.cells))
-    count = len(parents)
-    order = np.fromiter(parents, np.intp, count)
+    order, parents = machine.walk([int(targets[2 * start]) for start in starts], targets.take(machine.cells))
     outcomes = renumbering(order, classes)
-    outcomes[succeeds], outcomes[fails] = 2 * count + 1, 2 * (count + 1)
-    before = np.fromiter(parents.values(), np.intp, count)
-    return Compiled(
-        machine.select(np.append(order, (ALWAYS, NEVER)), outcomes),
-        [int(outcomes[2 * start]) >> 1 for start in starts],
-        np.where(before == NOWHERE, NOWHERE, _numbers(order, len(classes))[before]),
-    )
-
-
-def _numbers(order: np.ndarray, size: int) -> np.ndarray:
-    numbers = np.zeros(size, np.intp)
-    numbers[order] = np.arange(len(order))
-    return numbers
+    outcomes[succeeds], outcomes[fails] = 2 * len(order) + 1, 2 * (len(order) + 1)
+    minimal = machine.select(np.concatenate([order, (ALWAYS, NEVER)]), outcomes)
+    return Compiled(minimal, [int(outcomes[2 * start]) >> 1 for start in starts], parents)

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ltlkit.automata.diagrams import Branch, leaves_with_labels
 from ltlkit.automata.guards import choose
-from ltlkit.automata.machine import NOWHERE, ODD, Key, Machine, scramble
+from ltlkit.automata.machine import ODD, Machine, scramble
 from ltlkit.formula import FALSE, TRUE, Formula, prop
 from ltlkit.labels import EMPTY, Label
 
@@ -25,6 +25,7 @@ class DiagramMachine(Machine):
         self.vertices = vertices
         self.cells = cells
         self.names = names
+        self._guards: dict[int, dict[int, dict[int, Formula]]] = {}  # by mask, row and value
 
     def __len__(self) -> int:
         return len(self.roots)
@@ -63,24 +64,21 @@ class DiagramMachine(Machine):
             values[group] = np.minimum(values[low], values[high])
         return values[self.roots]
 
-    def walk(self, starts: Sequence[int], targets: np.ndarray) -> dict[int, int]:
+    def _following(self, targets: np.ndarray) -> Callable[[int], Iterable[int]]:
         low, high, roots, leads_to = *self.vertices[1:].tolist(), self.roots.tolist(), targets.tolist()
-        parents, seen = {NOWHERE: NOWHERE}, bytearray(len(low))
-        for start in starts:
-            queue = [] if start in parents else [start]
-            parents.setdefault(start, NOWHERE)
-            for state in queue:
-                stack = [roots[state]]
-                while stack:
-                    if not seen[vertex := stack.pop()]:
-                        seen[vertex] = True
-                        if low[vertex] != vertex:
-                            stack += high[vertex], low[vertex]
-                        elif (target := leads_to[vertex]) not in parents:
-                            parents[target] = state
-                            queue.append(target)
-        del parents[NOWHERE]
-        return parents
+        seen = bytearray(len(low))
+
+        def following(state: int) -> Iterator[int]:
+            stack = [roots[state]]
+            while stack:
+                if not seen[vertex := stack.pop()]:
+                    seen[vertex] = True
+                    if low[vertex] == vertex:
+                        yield leads_to[vertex]
+                    else:
+                        stack += high[vertex], low[vertex]
+
+        return following
 
     def column(self, label: Label) -> np.ndarray:
         ends = np.arange(len(self.cells))
@@ -109,13 +107,13 @@ class DiagramMachine(Machine):
     def examples(self, state: int) -> dict[int, Label]:
         return leaves_with_labels(int(self._as_row[self.roots[state]]), self._branches, self.names)
 
-    def guards(self, state: int, key: Callable[[int], Key], exact: bool = False) -> dict[Key, Formula]:
+    def guards(self, state: int, mask: int, exact: bool = False) -> dict[int, Formula]:
         root = int(self._as_row[self.roots[state]])
-        known: dict[int, dict[Key, Formula]] = {}
+        known = self._guards.setdefault(mask, {})
         stack = [root]
         while stack:
             if (row := stack.pop()) < 0:
-                known[row] = {key(~row): TRUE}
+                known[row] = {~row & mask: TRUE}
             elif row not in known:
                 level, low, high = self._branches[row]
                 if low in known and high in known:

@@ -10,10 +10,12 @@ from ltlkit.automata.diagram_machine import DiagramMachine
 from ltlkit.automata.diagrams import Diagrams
 from ltlkit.automata.memo import Budget, Memo
 from ltlkit.automata.rows import Listed, ManyLabels, Row
+from ltlkit.automata.rules import Progression
 from ltlkit.automata.states import ALWAYS, LOST, NEVER, WON, States
 from ltlkit.automata.term import Term
 from ltlkit.labels import Label
-from ltlkit.progression import Progression
+
+_SCRATCH = 4  # states that may be made along the way, for each one that is kept
 
 
 class _Explorer(Generic[Row]):
@@ -30,20 +32,23 @@ class _Explorer(Generic[Row]):
         self._numbers = {NEVER: NEVER, ALWAYS: ALWAYS}
 
     def start(self, task: Term) -> int:
-        state = ALWAYS
+        outcome = WON
         for conjunct in task.conjuncts:
-            state = self._states.conjoin(state, self._states.of[conjunct], apart=True)
-        return self._number(state)
+            outcome = self._states.beside[outcome, 2 * self._states.of[conjunct]]
+        return self._number(outcome >> 1)
 
     def rows(self) -> Iterator[Row]:
         """The row of each state in turn, for as long as the caller's look-ups queue new ones."""
-        progression, memo = Progression(self._states, self._rows), {0: self._rows.won}
+        states, beside = self._states, self._rows.beside
+        progression, memo = Progression(states, self._rows), {0: self._rows.won}
         for state in self._queue:
-            clauses = self._states.clauses[state]
-            if len(clauses) == 1:
-                yield progression.conjoined(clauses[0], self._rows.beside, memo)
-            else:
+            if len(states.clauses[state]) != 1:
                 yield progression.of_state(state)
+                continue
+            row = progression.conjoined(states.clauses[state][0], beside, memo)
+            for part in states.apart.get(state, ()):
+                row = beside(row, progression.of_state(part))
+            yield row
 
     def _number(self, state: int) -> int:
         number = self._numbers.setdefault(state, len(self._queue))
@@ -62,7 +67,7 @@ def explore_letters(
     task: Term, stop: bool, letters: Sequence[Label], budget: Budget, most: int
 ) -> tuple[np.ndarray, int]:
     """The outcomes of one task as [state, letter], and its start."""
-    states = States(budget)
+    states = States(budget, _SCRATCH * most)
     explorer = _Explorer(states, Listed(states, letters), stop, most)
     start = explorer.start(task)
     cells = np.fromiter(map(explorer.outcomes.__getitem__, chain.from_iterable(explorer.rows())), np.intp)
@@ -73,7 +78,7 @@ def explore_labels(
     tasks: Iterable[Term], stop: bool, names: Sequence[str], budget: Budget, most: int
 ) -> tuple[DiagramMachine, list[int]]:
     """The machine of some tasks over all labels, and their starts."""
-    states = States(budget)
+    states = States(budget, _SCRATCH * most)
     diagrams = Diagrams(states, names)
     explorer = _Explorer(states, diagrams, stop, most)
     starts = [explorer.start(task) for task in tasks]

@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Sequence
-from typing import Self, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Self
 
 import numpy as np
 
@@ -12,7 +12,6 @@ from ltlkit.automata.memo import Budget
 from ltlkit.formula import Formula
 from ltlkit.labels import Label
 
-Key = TypeVar("Key", bound=Hashable)
 NOWHERE = -1
 ODD = np.array(0x9E3779B97F4A7C15, np.uint64)
 _HALF = np.array(32, np.uint64)
@@ -47,12 +46,33 @@ class Machine(ABC):
     def least(self, values: np.ndarray) -> np.ndarray:
         """For each state, the least of the `values` of its cells."""
 
-    @abstractmethod
-    def walk(self, starts: Sequence[int], targets: np.ndarray) -> dict[int, int]:
-        """The states reached breadth first from each start in turn, with the state that first led to each.
+    def walk(self, starts: Sequence[int], targets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The states reached breadth first from each start in turn, and for each the place of the one that led to it.
 
         `targets` holds a state, or NOWHERE, for each cell. The order depends only on how the states behave.
         """
+        following = self._following(targets)
+        order: list[int] = []
+        parents: list[int] = []
+        seen = {NOWHERE}
+        for start in starts:
+            place = len(order)
+            if start not in seen:
+                seen.add(start)
+                order.append(start)
+                parents.append(NOWHERE)
+            while place < len(order):
+                for target in following(order[place]):
+                    if target not in seen:
+                        seen.add(target)
+                        order.append(target)
+                        parents.append(place)
+                place += 1
+        return np.array(order, np.intp), np.array(parents, np.intp)
+
+    @abstractmethod
+    def _following(self, targets: np.ndarray) -> Callable[[int], Iterable[int]]:
+        """A function from a state to its targets, in the order of their first letters. It may skip any given before."""
 
     @abstractmethod
     def column(self, label: Label) -> np.ndarray:
@@ -67,8 +87,8 @@ class Machine(ABC):
         """Each outcome of a state, with a label that brings it."""
 
     @abstractmethod
-    def guards(self, state: int, key: Callable[[int], Key], exact: bool = False) -> dict[Key, Formula]:
-        """When a state's outcome has each value of `key`. Unless `exact`, labels that cannot occur go either way."""
+    def guards(self, state: int, mask: int, exact: bool = False) -> dict[int, Formula]:
+        """The condition for each value of `outcome & mask`. Unless `exact`, labels that cannot occur go either way."""
 
 
 def scramble(values: np.ndarray) -> np.ndarray:

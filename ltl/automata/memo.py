@@ -8,7 +8,7 @@ from typing import Any, Protocol, TypeVar
 from ltlkit.errors import LimitError
 from ltlkit.limits import Limits
 
-SHALLOW = 40  # levels of a tree that may be walked by recursion
+SHALLOW = 24  # levels at the top, and again at the bottom, of a tree that may be walked by recursion
 
 
 class Tree(Protocol):
@@ -46,22 +46,32 @@ class TreeMemo(dict[Node, Value]):
     Deep trees are filled in from the bottom, so the function may be written recursively and still take any depth.
     """
 
-    __slots__ = ("compute",)
+    __slots__ = ("_open", "compute")
 
     def __init__(self, compute: Callable[[Node], Value]) -> None:
         self.compute = compute
+        self._open = 0
 
     def __missing__(self, node: Node) -> Value:
         if node.depth < SHALLOW:
             value = self[node] = self.compute(node)
             return value
+        self._open += 1
+        try:
+            if self._open > SHALLOW:
+                self._fill_below(node)
+            value = self[node] = self.compute(node)
+            return value
+        finally:
+            self._open -= 1
+
+    def _fill_below(self, node: Node) -> None:
         stack = [node]
         while stack:
             if deep := [arg for arg in stack[-1].args if arg.depth >= SHALLOW and arg not in self]:
                 stack += deep
-            elif (top := stack.pop()) not in self:
+            elif (top := stack.pop()) not in self and stack:
                 self[top] = self.compute(top)
-        return self[node]
 
 
 class Budget:
@@ -76,7 +86,7 @@ class Budget:
     @classmethod
     def for_graph(cls, limits: Limits, refusal: Callable[[], LimitError]) -> Budget:
         """Enough to explore a graph of `limits.subtasks` nodes."""
-        return cls(1_000_000 + 50 * limits.subtasks, refusal)
+        return cls(1_000_000 + 35 * limits.subtasks, refusal)
 
     def spend(self, work: float) -> None:
         self.left -= work

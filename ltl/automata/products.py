@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from ltlkit.automata.explore import explore_letters
-from ltlkit.automata.machine import renumbering
+from ltlkit.automata.machine import renumbering, representatives
 from ltlkit.automata.memo import Budget
 from ltlkit.automata.states import ALWAYS, NEVER, WON
 from ltlkit.automata.table_machine import TableMachine
@@ -35,44 +33,41 @@ class TableBuilder:
                 return machine, start
             except LimitError:
                 pass  # conjuncts can restrain each other, so the whole may be small where its parts are not
-        return self._explore(task, stop, self._most)
+        return self._explore(task, stop)
 
     def check_cells(self, states: int) -> None:
         if states * len(self._letters) > self._limits.cells:
             raise self._limits.exceeded("cells", "The progression table's size", "Monitor needs no table.")
 
-    def _explore(self, task: Term, stop: bool, most: int) -> Started:
+    def _explore(self, task: Term, stop: bool) -> Started:
         letters, columns = project(self._letters, task.source.propositions)
-        cells, start = explore_letters(task, stop, letters, self._budget, most)
+        cells, start = explore_letters(task, stop, letters, self._budget, self._most)
         self.check_cells(len(cells))
         return TableMachine(cells.take(columns, axis=1), self._letters, self._names), start
 
     def _conjunct(self, term: Term) -> Started:
         if term not in self._conjuncts:
-            self._conjuncts[term] = self._explore(term, False, self._most // 8)
+            self._conjuncts[term] = self._explore(term, False)
         return self._conjuncts[term]
 
     def _multiply(self, terms: Sequence[Term]) -> Started:
         machine, start = self._conjunct(terms[0])
         for term in terms[1:]:
             factor, at = self._conjunct(term)
-            if len(machine) * len(factor) > _ROOMY + 2 * len(machine):
+            if (len(machine) - 1) * (len(factor) - 1) > _ROOMY:
                 machine, start = self._shrink(machine, start)
             size = (len(machine) - 1) * (len(factor) - 1)
-            if size > 4 * self._most:
-                raise LimitError
+            if size > 2 * self._most:
+                raise self._budget.refusal()
             self.check_cells(4 * size)
-            self._budget.spend(size * len(self._letters) / 50)
+            self._budget.spend(size * len(self._letters) / 30)
             machine = machine.product(factor)
             start = (start - 1) * (len(factor) - 1) + at if start and at else NEVER
-            if len(machine) > _ROOMY:
-                machine, start = self._shrink(machine, start)
         return machine, start
 
     def _shrink(self, machine: TableMachine, start: int) -> Started:
-        """The same machine without the states that cannot be reached."""
-        reached = machine.walk([NEVER, ALWAYS, start], machine.cells >> 1)
-        self._budget.spend(machine.cells.size / 50)
-        states = np.fromiter(reached, np.intp)
-        outcomes = renumbering(states, np.arange(len(machine)))
-        return machine.select(states, outcomes), int(outcomes[2 * start]) >> 1
+        """The same behaviour, from just the states that can be reached and differ."""
+        classes = representatives(machine, self._budget)
+        reached, _ = machine.walk([NEVER, ALWAYS, int(classes[start])], classes.take(machine.cells >> 1))
+        outcomes = renumbering(reached, classes)
+        return machine.select(reached, outcomes), int(outcomes[2 * start]) >> 1

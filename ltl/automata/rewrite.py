@@ -2,22 +2,15 @@
 
 from collections.abc import Sequence
 
+from ltlkit.automata.memo import TreeMemo
 from ltlkit.automata.terms import Terms
-from ltlkit.formula import FALSE, TRUE, Formula, join, make, subformulas
+from ltlkit.formula import FALSE, TRUE, Formula, join, make
 
 _DUAL = {"and": "or", "next": "weak_next", "eventually": "always", "until": "release", "weak_until": "strong_release"}
 _DUAL |= {dual: op for op, dual in _DUAL.items()} | {"true": "false", "false": "true"}
 _TURNED = {"until": "strong_release", "weak_until": "release", "release": "weak_until", "strong_release": "until"}
 _DISTRIBUTES = {"and": ("always", "next", "weak_next"), "or": ("eventually", "next", "weak_next")}
-_COMPARED = 64  # the most operands that are compared in pairs
-
-
-def rewrite(formula: Formula) -> Formula:
-    """The formula with the rules applied from the bottom up."""
-    rules, done = _Rules(), {}
-    for part in subformulas(formula):
-        done[part] = rules.apply(part.op, [done[arg] for arg in part.args]) if part.args else part
-    return done[formula]
+_COMPARED = 32  # the most operands that are compared in pairs
 
 
 def _negation(formula: Formula) -> Formula:
@@ -34,13 +27,17 @@ def _operands(op: str, formula: Formula) -> tuple[Formula, ...]:
     return formula.args if formula.op == op else (formula,)
 
 
-class _Rules:
-    """Builds an operator over operands that are already rewritten."""
+class Rewriter:
+    """`rewritten[f]` is f with the rules applied from the bottom up. Formulas with common parts share the work."""
 
     def __init__(self) -> None:
+        self.rewritten: TreeMemo[Formula, Formula] = TreeMemo(self._apply)
         self._terms = Terms()
 
-    def apply(self, op: str, args: Sequence[Formula]) -> Formula:
+    def _apply(self, formula: Formula) -> Formula:
+        op, args = formula.op, [self.rewritten[arg] for arg in formula.args]
+        if not args:
+            return formula
         if op == "not":
             return _negation(args[0])
         if op in ("and", "or"):

@@ -6,9 +6,9 @@ from typing import Any
 
 from ltlkit.automata.diagrams import Diagrams
 from ltlkit.automata.rows import Listed
+from ltlkit.automata.rules import Progression
 from ltlkit.automata.states import States
 from ltlkit.labels import Label
-from ltlkit.progression import Progression
 
 Step = tuple[int, Label]  # a clause, and the label read in it
 _RIVALS = 8  # a clause is dropped if it asks for more than one of this many of its siblings

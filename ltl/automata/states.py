@@ -8,7 +8,9 @@ An outcome is what one step yields: `2 * state + accepts`, the state for the res
 may end here.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from functools import reduce
+from operator import or_
 
 from ltlkit.automata.memo import Budget, Memo, TreeMemo
 from ltlkit.automata.term import ALWAYS_TRUE, NEVER_TRUE, Term
@@ -17,7 +19,8 @@ Clauses = tuple[int, ...]
 
 NEVER, ALWAYS = 0, 1  # the states false and true
 LOST, WON = 2 * NEVER, 2 * ALWAYS + 1  # the outcomes that nothing can change
-_WIDEST = 2048  # a conjunction is not multiplied out into more clauses than this
+_NONE: frozenset[int] = frozenset()
+_WIDEST = 64  # a conjunction of unrelated states is not multiplied out into more clauses than this
 
 
 class States:
@@ -26,20 +29,24 @@ class States:
     Attributes:
         of: The state that asks for a term.
         both, either: The conjunction and the disjunction of a pair of outcomes.
-        beside: The conjunction again, but never multiplied out. That is canonical only for a task's own conjuncts.
+        beside: The conjunction for a task's own conjuncts, which never multiplies disjunctions out.
         clauses: Each state's clauses, in rising order.
+        apart: For a state that `beside` made, the disjunctions that must hold as well as its one clause.
         atoms: What each bit stands for: a term, or a state that was not multiplied out.
     """
 
-    def __init__(self, budget: Budget) -> None:
+    def __init__(self, budget: Budget, most: float = float("inf")) -> None:
         self.budget = budget
+        self._most = most
         self.clauses: list[Clauses] = [(), (0,)]
+        self.apart: dict[int, frozenset[int]] = {}
         self.atoms: list[Term | int] = []
         self.of: TreeMemo[Term, int] = TreeMemo(self._from_term)
         self.both: Memo[tuple[int, int], int] = Memo(self._both)
         self.either: Memo[tuple[int, int], int] = Memo(self._either)
         self.beside: Memo[tuple[int, int], int] = Memo(self._beside)
-        self._numbers: dict[Clauses, int] = {(): NEVER, (0,): ALWAYS}
+        self._numbers: dict[object, int] = {(): NEVER, (0,): ALWAYS}
+        self._hidden: dict[int, int] = {}  # for the bit of a state that was not multiplied out, the atoms inside it
         self._masks: dict[Term | int, int] = {}
 
     def split(self, clause: int) -> tuple[Term | int, int]:
@@ -55,14 +62,16 @@ class States:
             atoms.append(atom)
         return atoms
 
-    def conjoin(self, left: int, right: int, apart: bool = False) -> int:
+    def conjoin(self, left: int, right: int) -> int:
         if left <= ALWAYS or right <= ALWAYS or left == right:
             return max(left, right) if left and right else NEVER
         first, second = self.clauses[left], self.clauses[right]
         if len(first) == len(second) == 1:
             return self._number((first[0] | second[0],))
-        if apart or len(first) * len(second) > _WIDEST:
+        size = len(first) * len(second)
+        if size > _WIDEST and not self._support(left) & self._support(right):  # atoms run out, so nesting ends
             return self._number((self._as_clause(left) | self._as_clause(right),))
+        self.budget.spend(size / 4)
         return self._absorb((), sorted({x | y for x in first for y in second}))
 
     def disjoin(self, left: int, right: int) -> int:
@@ -77,7 +86,22 @@ class States:
 
     def _beside(self, pair: tuple[int, int]) -> int:
         left, right = pair
-        return 2 * self.conjoin(left >> 1, right >> 1, apart=True) | (left & right & 1)
+        accepts, left, right = left & right & 1, left >> 1, right >> 1
+        if left <= ALWAYS or right <= ALWAYS:
+            return 2 * self.conjoin(left, right) | accepts
+        clause, apart = 0, _NONE
+        for state in (left, right):
+            if len(self.clauses[state]) > 1:
+                apart |= {state}
+            else:
+                clause |= self.clauses[state][0]
+                if state in self.apart:
+                    apart |= self.apart[state]
+        state = self._number((clause,), (clause, apart) if apart else None)
+        if apart:
+            self.apart[state] = apart
+            self.budget.spend(len(apart) / 4)
+        return 2 * state | accepts
 
     def _either(self, pair: tuple[int, int]) -> int:
         left, right = pair
@@ -85,29 +109,40 @@ class States:
 
     def _absorb(self, clauses: Clauses, more: Iterable[int]) -> int:
         """The disjunction of a state's clauses and some more."""
-        kept, work = list(clauses), 0
+        kept = list(clauses)
         for new in more:
-            work += len(kept)
+            self.budget.spend(0.5 + len(kept) / 12)
             for old in kept:
                 if old & new == old:
                     break
             else:
                 kept = [old for old in kept if old & new != new]
                 kept.append(new)
-        self.budget.spend(work / 8)
         kept.sort()
         return self._number(tuple(kept))
 
-    def _number(self, clauses: Clauses) -> int:
-        self.budget.spend(2)
-        state = self._numbers.setdefault(clauses, len(self.clauses))
+    def _number(self, clauses: Clauses, key: object = None) -> int:
+        self.budget.spend(3 + len(self.atoms) / 1000)
+        state = self._numbers.setdefault(key or clauses, len(self.clauses))
         if state == len(self.clauses):
+            if state > self._most:
+                raise self.budget.refusal()
             self.clauses.append(clauses)
         return state
 
+    def _support(self, state: int) -> int:
+        """The atoms that a state mentions, however deep."""
+        bits = reduce(or_, self.clauses[state])
+        if not self._hidden:
+            return bits
+        return reduce(or_, [self._hidden.get(bit, 0) for bit in _bits(bits)], bits)
+
     def _as_clause(self, state: int) -> int:
-        clauses = self.clauses[state]
-        return clauses[0] if len(clauses) == 1 else self._masks.get(state) or self._add_atom(state, 0)
+        if len(self.clauses[state]) == 1:
+            return self.clauses[state][0]
+        if state not in self._masks:
+            self._hidden[self._add_atom(state, 0)] = self._support(state)
+        return self._masks[state]
 
     def _from_term(self, term: Term) -> int:
         if term.temporal and (term.op == "and" or term.op == "or"):
@@ -138,3 +173,9 @@ class States:
         mask = self._masks[atom] = 1 << len(self.atoms) | implied
         self.atoms.append(atom)
         return mask
+
+
+def _bits(mask: int) -> Iterator[int]:
+    while mask:
+        yield mask & -mask
+        mask &= mask - 1

@@ -6,13 +6,13 @@ from typing import Any, overload
 
 from ltlkit.automata.compile import Compiled
 from ltlkit.automata.machine import NOWHERE
-from ltlkit.automata.rewrite import rewrite
+from ltlkit.automata.tracker import Parts, Tracker
 from ltlkit.formula import Formula
 from ltlkit.labels import Label
-from ltlkit.progression import progress
-from ltlkit.simplify import simplify
+from ltlkit.simplify import Simplifier
 
-_THOROUGH = 300  # in a graph of up to this many subtasks, each is compared along several ways in, and simplified
+Progressed = tuple[Tracker, Parts]
+_THOROUGH = 300  # in a graph of up to this many subtasks, each is compared along several ways in
 _WAYS_IN = 6
 
 
@@ -24,7 +24,7 @@ class Subtasks(Sequence[Formula]):
         self._starting: dict[int, list[Formula]] = {}
         for node, task in zip(compiled.starts, tasks, strict=True):
             self._starting.setdefault(node, []).append(task)
-        self._first: dict[int, Formula] = {}
+        self._first: dict[int, Progressed] = {}
         self._shown: dict[int, Formula] = {}
         self._last_left: tuple[int, dict[int, Label]] = (NOWHERE, {})
 
@@ -53,23 +53,35 @@ class Subtasks(Sequence[Formula]):
     def __repr__(self) -> str:
         return repr(list(self)) if len(self) <= 50 else f"<{len(self):,} subtasks>"
 
-    def _shortest(self, node: int) -> Formula:
-        candidates = [*self._starting.get(node, ()), self._first_found(node)]
-        if len(self) <= _THOROUGH:
-            candidates += [progress(self._first_found(source), label) for source, label in self._ways_in[node]]
-        shortest = min(map(rewrite, dict.fromkeys(candidates)), key=lambda formula: formula.size)
-        return simplify(shortest) if len(self) <= _THOROUGH else shortest
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_simplifier"} | {"_first": {}}
 
-    def _first_found(self, node: int) -> Formula:
-        """The formula along the path by which the node was first reached."""
+    @cached_property
+    def _simplifier(self) -> Simplifier:
+        return Simplifier(len(self))
+
+    def _shortest(self, node: int) -> Formula:
+        found = [self._first_found(node)]
+        if len(self) <= _THOROUGH:
+            found += [_after(self._first_found(source), label) for source, label in self._ways_in[node]]
+        candidates = [
+            *self._starting.get(node, ()),
+            *[tracker.formula(parts) for tracker, parts in dict.fromkeys(found)],
+        ]
+        rewritten = [self._simplifier.rewritten[formula] for formula in candidates]
+        return self._simplifier.simplify(min(rewritten, key=lambda formula: formula.size))
+
+    def _first_found(self, node: int) -> Progressed:
+        """What is left of a task along the path by which the node was first reached."""
         path = [node]
         while path[-1] not in self._first and self._parents[path[-1]] != NOWHERE:
             path.append(int(self._parents[path[-1]]))
         source = path.pop()
         if source not in self._first:
-            self._first[source] = self._starting[source][0]
+            tracker = Tracker(self._starting[source][0])
+            self._first[source] = tracker, tracker.start
         for target in reversed(path):
-            self._first[target] = progress(self._first[source], self._ways_out(source)[target])
+            self._first[target] = _after(self._first[source], self._ways_out(source)[target])
             source = target
         return self._first[node]
 
@@ -86,3 +98,8 @@ class Subtasks(Sequence[Formula]):
                 if source != target:
                     ways[target].append((source, label))
         return [found[-_WAYS_IN:] for found in ways]
+
+
+def _after(progressed: Progressed, label: Label) -> Progressed:
+    tracker, parts = progressed
+    return tracker, tracker.step(parts, label)[0]

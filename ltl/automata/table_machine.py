@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ltlkit.automata.guards import LetterGuards
-from ltlkit.automata.machine import NOWHERE, ODD, Key, Machine, scramble
+from ltlkit.automata.machine import ODD, Machine, scramble
 from ltlkit.automata.states import LOST
 from ltlkit.formula import Formula
 from ltlkit.labels import Label
@@ -54,18 +54,8 @@ class TableMachine(Machine):
     def least(self, values: np.ndarray) -> np.ndarray:
         return values.min(axis=1)
 
-    def walk(self, starts: Sequence[int], targets: np.ndarray) -> dict[int, int]:
-        parents, rows = {NOWHERE: NOWHERE}, targets.tolist()
-        for start in starts:
-            queue = [] if start in parents else [start]
-            parents.setdefault(start, NOWHERE)
-            for state in queue:
-                for target in rows[state]:
-                    if target not in parents:
-                        parents[target] = state
-                        queue.append(target)
-        del parents[NOWHERE]
-        return parents
+    def _following(self, targets: np.ndarray) -> Callable[[int], Iterable[int]]:
+        return targets.tolist().__getitem__ if targets.size < 1_000_000 else lambda state: targets[state].tolist()
 
     def column(self, label: Label) -> np.ndarray:
         return self.cells[:, self.letters.index(label)]
@@ -76,9 +66,9 @@ class TableMachine(Machine):
     def examples(self, state: int) -> dict[int, Label]:
         return dict(zip(self.cells[state, ::-1].tolist(), reversed(self.letters), strict=True))
 
-    def guards(self, state: int, key: Callable[[int], Key], exact: bool = False) -> dict[Key, Formula]:
-        chosen: dict[Key, int] = {}
-        for column, value in enumerate(map(key, self.cells[state].tolist())):
+    def guards(self, state: int, mask: int, exact: bool = False) -> dict[int, Formula]:
+        chosen: dict[int, int] = {}
+        for column, value in enumerate((self.cells[state] & mask).tolist()):
             chosen[value] = chosen.get(value, 0) | 1 << column
         describe = self._guards.exact if exact else self._guards.brief
         return {value: describe(letters) for value, letters in chosen.items()}

@@ -1,20 +1,14 @@
-"""Follows one formula along a trace, lazily, and says whether it can still come true."""
-
-from collections.abc import Sequence
-from functools import cached_property, reduce
-from itertools import combinations_with_replacement
+"""Follows one formula along traces, lazily."""
 
 from ltlkit.automata.memo import Budget, Memo
 from ltlkit.automata.rows import OneLabel
-from ltlkit.automata.sample import sample
-from ltlkit.automata.search import Search
-from ltlkit.automata.states import ALWAYS, NEVER, States
-from ltlkit.automata.term import Term
+from ltlkit.automata.rules import Progression
+from ltlkit.automata.states import ALWAYS, States
 from ltlkit.automata.terms import Terms
-from ltlkit.errors import LimitError
+from ltlkit.automata.wording import state_formula
 from ltlkit.formula import Formula
 from ltlkit.labels import Label
-from ltlkit.progression import Progression
+from ltlkit.limits import DEFAULT_LIMITS, Limits
 
 Parts = tuple[int, ...]  # the states of a formula's conjuncts, which are never multiplied out
 
@@ -26,70 +20,28 @@ class Tracker:
         load: Grows in proportion to what has been remembered.
     """
 
-    def __init__(self, formula: Formula, names: Sequence[str], letters: Sequence[Label] | None, effort: int) -> None:
-        self._terms = Terms()
-        self.term = term = self._terms.positive[formula]
-        self.states = states = States(Budget())
-        self.start = tuple([states.of[part] for part in term.conjuncts])
+    def __init__(self, formula: Formula, limits: Limits = DEFAULT_LIMITS) -> None:
+        self.terms = Terms()
+        self.term = self.terms.positive[formula]
+        self._budget = Budget.for_graph(limits, lambda: limits.exceeded("subtasks", "The work of one step"))
+        self._allowance = self._budget.left
+        self.states = states = States(self._budget)
+        self.start = tuple([states.of[part] for part in self.term.conjuncts])
         self.load = 0.0
-        self._names, self._letters, self._effort = names, letters, effort
+        self._size = len(self.terms)
         self._on: Memo[Label, Progression[int]] = Memo(lambda label: Progression(states, OneLabel(states, label)))
-        self._sample = sample(names, letters)
-        self._witnesses: Memo[int, int] = Memo(self._sampled)
-        self._can_hold: dict[Parts, bool] = {}
 
     def step(self, parts: Parts, label: Label) -> tuple[Parts, bool]:
         """What is left after the label, and whether the trace may end on it."""
+        self._budget.left = self._allowance
         step, rest, accepts = self._on[label].of_state, [], 1
         for part in parts:
             outcome = step(part)
             accepts &= outcome
             if outcome >> 1 != ALWAYS:
                 rest.append(outcome >> 1)
-        self.load += len(self._terms)
+        self.load += self._size + self._allowance - self._budget.left
         return tuple(rest), accepts == 1
 
-    def can_hold(self, parts: Parts) -> bool:
-        """False if no trace satisfies all the parts. True if one does, or if the search ran out of effort."""
-        known = self._can_hold.get(parts)
-        if known is None:
-            known = self._can_hold[parts] = NEVER not in parts and (self._witnessed(parts) or self._searched(parts))
-        return known
-
-    def _witnessed(self, parts: Parts) -> bool:
-        positions = self._sample.everywhere
-        for part in parts:
-            positions &= self._witnesses[part]
-        return positions != 0
-
-    def _sampled(self, state: int) -> int:
-        """The positions of the sample from which a state holds."""
-        positions = 0
-        for clause in self.states.clauses[state]:
-            common = self._sample.everywhere
-            for atom in self.states.members(clause):
-                common &= self._sample.of[atom] if isinstance(atom, Term) else self._witnesses[atom]
-            positions |= common
-        return positions
-
-    def _searched(self, parts: Parts) -> bool:
-        """Searches for a trace. If that is too much work, it looks for one or two parts that cannot hold."""
-        budget = self.states.budget
-        for groups in ([parts], combinations_with_replacement(parts, 2)):
-            budget.left = self._effort
-            try:
-                return all(map(self._satisfiable, groups))
-            except LimitError:
-                pass
-            finally:
-                self.load += self._effort - budget.left
-                budget.left = float("inf")
-        return True
-
-    def _satisfiable(self, parts: Parts) -> bool:
-        self.states.budget.spend(0.5)
-        return self._witnessed(parts) or self._search.satisfiable(reduce(self.states.conjoin, parts, ALWAYS))
-
-    @cached_property
-    def _search(self) -> Search:
-        return Search(self.states, self._terms.contested(self._names), self._letters)
+    def formula(self, parts: Parts) -> Formula:
+        return state_formula(self.states, parts)
