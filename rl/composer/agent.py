@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -22,7 +23,9 @@ from ltlkit.rl.composer.scouting import Clock, Outing, scout
 from ltlkit.rl.labelling import UnsatisfiableError
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.lpopl import LPOPL
+from ltlkit.rl.observations import is_discrete
 from ltlkit.rl.policy import Policy
+from ltlkit.rl.settings import settings_for
 from ltlkit.rl.world import Step, open_world
 
 FIRST_HEADS = 16
@@ -53,10 +56,12 @@ class Composer(Agent):
         **others: Any,
     ) -> None:
         super().__init__(env, learner, preset, seed, **others)
-        if not 0 < self.settings.gamma < 1:
-            raise LTLError(
-                f"Composer reads steps from discounts, so it needs 0 < gamma < 1, not {self.settings.gamma}."
-            )
+        if not 0 < (gamma := self.settings.gamma) < 1:
+            raise LTLError(f"Composer reads steps from discounts, so it needs 0 < gamma < 1, not {gamma}.")
+        if callable(learner) and not is_discrete(self.world.observation_space) and "sweeps" not in others:
+            # Only a graph of experience shows what is left to try, and what cannot be reached.
+            sweeps = settings_for("dqn", preset, {}).sweeps
+            self.settings = self.recipe.settings = replace(self.settings, sweeps=sweeps)
         if goal is not None:
             if not callable(goal):
                 raise LTLError(f"goal= must be a function (observation, info) -> key, not {goal!r}.")
@@ -93,15 +98,12 @@ class Composer(Agent):
         planner = self._planner(task, until, myopic)
         return planner.plan(*self._start(planner, start))
 
-    def few_shot(self, tasks: Any, until: str | None = None, **settings: Any) -> LPOPL:
+    def few_shot(self, tasks: Any, until: str | None = None) -> LPOPL:
         """An `LPOPL` for `tasks` that starts from this agent's policy and experience, and goes on to the optimum."""
         labelling = self.labelling
-        labels = {
-            "labeller": labelling.labeller,
-            "propositions": labelling.propositions,
-            "alphabet": labelling.alphabet,
-        }
-        student = LPOPL(self.world.env, tasks, until=until, **labels | self.recipe.keywords() | settings)
+        names = {"propositions": labelling.propositions, "alphabet": labelling.alphabet}
+        keywords = self.recipe.keywords() | names
+        student = LPOPL(self.world.env, tasks, until=until, labeller=labelling.labeller, **keywords)
         hand_over(self.values, self._learned(), student)
         return student
 
@@ -153,6 +155,7 @@ class Composer(Agent):
 
     def _begin(self, observation: Any, label: frozenset[str]) -> Outing:
         self.goals.begin(observation, label)
+        # Episodes lengthen quickly: with no task to practise, each return from the start would be wasted.
         return Outing(observation, label, limit=self.episode_steps + self.values.memory.tried)
 
     def _act(self, episode: Outing) -> int:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from ltlkit.errors import LimitError
 from ltlkit.rl.composer.coverage import Bounds, coverage
 from ltlkit.rl.composer.goals import BLANK, FIRST_GOAL, Goals
 from ltlkit.rl.composer.legs import NOWHERE, Legs, Links
@@ -15,6 +16,7 @@ from ltlkit.rl.swept import SweptValues
 from ltlkit.rl.values import HeadValues
 
 BATCH = 256
+SMALLEST = 1e-300
 RECENT = 512
 """The legs from so many observations are kept, since episodes pass the same states again and again."""
 
@@ -34,6 +36,8 @@ class Atlas:
         self.goals, self.time_limit = goals, time_limit or math.inf
         self.complete, self.chancy = coverage(values.memory)
         self.approximate = not isinstance(values, SweptValues)
+        if isinstance(values, SweptValues) and not self.chancy:
+            _check_for_underflow(values)
         self.has_blanks = BLANK in values.events.numbers
         numbers: dict[frozenset[str], int] = {}
         self.label_of = np.array([numbers.setdefault(goal.label, len(numbers)) for goal in goals.found], np.int64)
@@ -82,3 +86,14 @@ class Atlas:
             legs = self.legs(self.goals.observations([self.goals.found[goal].state for goal in batch]))
             parts.append(legs._replace(origin=batch[legs.origin]))
         return Legs(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _check_for_underflow(values: SweptValues) -> None:
+    """A goal whose value has faded to 0 on the way would look out of reach."""
+    gamma, table = values.settings.gamma, values.learner.table
+    longest = math.log(SMALLEST, gamma)
+    if min(len(table), values.memory.tried) > longest and any(np.any((row > 0) & (row < SMALLEST)) for row in table):
+        raise LimitError(
+            f"Some way to a goal crosses more than {longest:,.0f} unlabelled states in a row, which is the limit for "
+            f"gamma={gamma}. Learn with a gamma nearer to 1."
+        )

@@ -91,9 +91,9 @@ def _obstacle(planner: "Planner", node: int) -> str:
     if planner.until == "end":
         return "It is judged at the end, and no known way ends the episode with it satisfied, or keeps it satisfied."
     pending = np.flatnonzero(graph.reachable(node)[: graph.success])
-    *fatal, blank_fatal = (graph.successors()[pending] > graph.success).any(axis=0)
-    barred = {label_text(atlas.goals.found[goal].label) or "an exit" for goal in np.flatnonzero(fatal)}
-    names = sorted(barred) + ["an unlabelled state"] * bool(blank_fatal)
+    fatal = np.asarray((graph.successors()[pending] > graph.success).any(axis=0))
+    barred = {label_text(atlas.goals.found[goal].label) or "an exit" for goal in np.flatnonzero(fatal[:-1])}
+    names = sorted(barred) + ["an unlabelled state"] * bool(fatal[-1])
     failing = f" It can fail at {_listed(names)}." if names else ""
     return f"No known way from here meets the labels that it needs in an order that it allows.{failing}"
 

@@ -1,8 +1,10 @@
 """Handing what a Composer knows to an LPOPL agent, which goes on where zero-shot cannot be optimal."""
 
+from collections.abc import Hashable
+
 import numpy as np
 
-from ltlkit.labels import EMPTY
+from ltlkit.labels import EMPTY, Label
 from ltlkit.rl.composer.atlas import Atlas
 from ltlkit.rl.composer.goals import BLANK
 from ltlkit.rl.composer.guards import GoalGraph
@@ -24,6 +26,7 @@ def hand_over(teacher: HeadValues, atlas: Atlas, student: LPOPL) -> None:
     A table needs only the experience: sweeping it gives the composed values where those are optimal, and better ones
     elsewhere. Any other learner is fitted to the composed values, and then replays the experience.
     """
+    arrivals: dict[Hashable, tuple[Label, bool]]
     arrivals = {number: (goal.label, goal.terminal) for number, goal in enumerate(atlas.goals.found)}
     arrivals[BLANK] = EMPTY, False
     number = student.values.events.number

@@ -14,7 +14,7 @@ from ltlkit.rl.policy import Policy
 from ltlkit.rl.world import World
 
 SPARE_STEPS, SPARE_FACTOR = 100, 10
-"""A subtask is given up once it has taken this much longer than the plan expected."""
+"""Where values may be wrong, a subtask is given up once it has taken this much longer than the plan expected."""
 
 
 class Pilot(Policy):
@@ -45,7 +45,8 @@ class Pilot(Policy):
             raise no_plan(self._planner, node, len(costs) > 0, fewest)
         if self._schedule.holds and fewest < 0.5:
             return int(legs.action[costs.argmin()])
-        self._spend(node, fewest)
+        if atlas.approximate or atlas.goals.merged:
+            self._spend(node, fewest)
         # Where nothing is left to chance, being here again shows that the action taken before was overrated.
         taken = self._taken[key_of(self._space, observation), node]
         action = int(legs.action[(costs + taken[legs.action]).argmin()])

@@ -47,6 +47,33 @@ def test_a_callers_learner_plans_optimally_and_refuses_the_impossible(line):
         agent.policy("!b U a")
 
 
+class BoxTable(HopefulTable):
+    def __init__(self, observation_space, action_space, heads):
+        super().__init__(gym.spaces.Discrete(9), action_space, heads)
+
+    def q_values(self, observations):
+        return super().q_values(observations[:, 0].astype(int))
+
+    def update(self, observations, actions, targets):
+        super().update(observations[:, 0].astype(int), actions, targets)
+
+
+def test_a_callers_learner_on_floats_that_repeat_is_as_exact(line):
+    env = TransformObservation(line("ab.c.A..c"), lambda cell: np.float32([cell]), gym.spaces.Box(0, 8, (1,)))
+    agent = Composer(env, BoxTable).learn(600)
+    assert agent.plan("F(c & F a)").steps == 5
+    with pytest.raises(NoPlanError, match="impossible here"):
+        agent.policy("!b U a")
+
+
+def test_wrong_values_are_given_up_on_and_do_not_wander(line):
+    agent = Composer(line("ab.A."), HopefulTable, explore=False, warmup=10**6).learn(300)
+    policy = agent.policy("!b U a")
+    with pytest.raises(NoPlanError, match="far over"):
+        for _ in range(200):
+            policy(3, set())
+
+
 def test_heads_grow_by_doubling(line):
     before = HopefulTable.made
     agent = Composer(line("A" + "ab" * 100), HopefulTable, update_every=100).learn(2_000)

@@ -8,6 +8,7 @@ from gymnasium.wrappers import TimeLimit
 
 from ltlkit import LTLError
 from ltlkit.envs import FiniteEnv, make_tables, suite
+from ltlkit.errors import LimitError
 from ltlkit.rl import Composer, evaluate
 from ltlkit.rl.composer.errors import CountsStepsWarning, NoPlanError
 
@@ -144,6 +145,11 @@ def test_a_long_plan_does_not_underflow(line):
     for _ in range(25):
         task = f"F(a & F(b & {task}))"
     assert agent.plan(task).steps == 1 + 49 * 200
+
+
+def test_a_leg_too_long_for_the_discount_is_not_called_impossible(line):
+    with pytest.raises(LimitError, match="gamma"):
+        learned(line("A" + "." * 200 + "a"), 3_000, gamma=0.01).plan("F a")
 
 
 def test_the_night_clock_is_planned_exactly_once_it_is_explored():
