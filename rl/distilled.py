@@ -19,6 +19,7 @@ from ltlkit.rl.observations import StateIndex, grown, is_discrete
 from ltlkit.rl.replayed import ReplayedValues
 from ltlkit.rl.settings import Settings
 from ltlkit.rl.sweeping import back_up, back_up_all, sweep
+from ltlkit.rl.swept import SETTLING_PASSES
 from ltlkit.rl.targets import Effects, Meaning
 
 RECENT_STATES = 5_000
@@ -51,11 +52,6 @@ class DistilledValues(ReplayedValues):
         self._recent = np.zeros(RECENT_STATES, np.int64)
         self._choices = 0
 
-    @property
-    def reach(self) -> int:
-        """0: exploring episodes stay short, so that the network's own episodes get their share of the steps."""
-        return 0
-
     def refresh(self) -> None:
         super().refresh()
         self._check_graph()
@@ -79,6 +75,10 @@ class DistilledValues(ReplayedValues):
         states, actions = outcomes["state"].astype(np.int64), outcomes["action"].astype(np.int64)
         _iterate(table, experience, effects, states, actions, self.settings.sweeps)
         self.learner.update(self.graph.states.observations(states), actions, table[states, actions])
+
+    def settle(self) -> None:
+        if self.graph is not None:
+            sweep(*self._arrays(self.graph), SETTLING_PASSES * len(self.graph), np.empty((2, self.heads)))
 
     def state(self) -> dict[str, Any]:
         if self.graph is None:

@@ -6,11 +6,13 @@ from typing import Any, NamedTuple
 import numpy as np
 from gymnasium import Space
 
-from ltlkit.rl.chance import several_below
+from ltlkit.rl.chance import below, several_below, uniform
 from ltlkit.rl.experience import Experience, no_experience, record, sample, with_room
-from ltlkit.rl.exploration import NOTHING, explore
+from ltlkit.rl.exploration import explore
 from ltlkit.rl.learners.protocol import Observations
 from ltlkit.rl.observations import ObservationRows, StateIndex, grown, mapped
+
+LONGEST_HOLD = 64
 
 
 class Batch(NamedTuple):
@@ -36,6 +38,11 @@ class DistinctMemory:
     def tried(self) -> int:
         """How many different states and actions have been tried."""
         return int(self.experience.totals["pairs"][0])
+
+    @property
+    def reach(self) -> int:
+        """The longest route that exploring has needed."""
+        return int(self.experience.totals["longest_route"][0])
 
     def add(
         self, observation: Any, action: int, next_observation: Any, event: int, reward: float, terminated: bool
@@ -67,7 +74,8 @@ class DistinctMemory:
 
     def history(self, capacity: int) -> "History":
         """The same transitions, each as often as it happened, in the order first seen."""
-        history, space = History(self.states.space, capacity), self.states.space
+        space = self.states.space
+        history = History(space, self.experience.pairs.shape[1], capacity)
         outcomes = self.experience.outcomes[1 : len(self) + 1]
         for outcome in outcomes.repeat(outcomes["count"].round().astype(np.int64))[-capacity:]:
             both = self.states.observations(np.array([outcome["state"], outcome["next_state"]]))
@@ -89,10 +97,11 @@ class DistinctMemory:
 class History:
     """The latest `capacity` transitions, replayed evenly."""
 
-    tried = 0
+    tried = reach = 0
 
-    def __init__(self, space: Space, capacity: int) -> None:
-        self._capacity = capacity
+    def __init__(self, space: Space, actions: int, capacity: int) -> None:
+        self._actions, self._capacity = actions, capacity
+        self._held_action = self._held_steps = 0
         self._added = 0
         self._before, self._after = ObservationRows(space), ObservationRows(space)
         self._facts = np.zeros((0, 3))  # action, event, reward
@@ -118,13 +127,22 @@ class History:
         return Batch(before, actions.astype(np.int64), after, events.astype(np.int64), rewards.copy())
 
     def explore(self, observation: Any, rng: np.ndarray) -> int:
-        return NOTHING
+        """Random actions, each held for a random time (after Dabney, Ostrovski and Barreto, ICLR 2021).
+
+        Where steps are small, actions drawn anew at each one cancel out and lead nowhere.
+        """
+        if not self._held_steps:
+            self._held_action, self._held_steps = below(self._actions, rng), int(LONGEST_HOLD ** uniform(rng))
+        self._held_steps -= 1
+        return self._held_action
 
     def state(self) -> dict[str, Any]:
         before, after = self._before.state(len(self)), self._after.state(len(self))
-        return {"added": self._added, "before": before, "after": after, "facts": self._facts[: len(self)]}
+        facts, held = self._facts[: len(self)], (self._held_action, self._held_steps)
+        return {"added": self._added, "before": before, "after": after, "facts": facts, "held": held}
 
     def load_state(self, state: dict[str, Any]) -> None:
         self._added, self._facts = state["added"], np.array(state["facts"])
+        self._held_action, self._held_steps = state["held"]
         self._before.parts = [np.array(part) for part in state["before"]]
         self._after.parts = [np.array(part) for part in state["after"]]

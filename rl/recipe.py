@@ -1,5 +1,6 @@
 """How an agent learns: the choices that all agents' constructors share."""
 
+from collections.abc import Sequence
 from dataclasses import asdict
 from numbers import Integral
 from typing import Any
@@ -8,7 +9,7 @@ from gymnasium import Space
 
 from ltlkit.errors import LTLError
 from ltlkit.rl.distilled import DistilledValues
-from ltlkit.rl.learners.named import check_choice, deep_factory
+from ltlkit.rl.learners.named import check_choice, check_widths, deep_factory
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.replayed import ReplayedValues
 from ltlkit.rl.settings import check_number, settings_for
@@ -18,7 +19,7 @@ from ltlkit.rl.values import HeadValues
 
 
 class Recipe:
-    """A learner, a preset, a seed and settings, checked. `device` and `trunk` go to the deep learner."""
+    """A learner, a preset, a seed and settings, checked. `device`, `trunk` and `hidden` go to the deep learner."""
 
     def __init__(
         self,
@@ -28,9 +29,11 @@ class Recipe:
         *,
         device: Any = None,
         trunk: Any = None,
+        hidden: Sequence[int] | None = None,
         **settings: Any,
     ) -> None:
-        self._options = {name: value for name, value in (("device", device), ("trunk", trunk)) if value is not None}
+        options = {"device": device, "trunk": trunk, "hidden": None if hidden is None else check_widths(hidden)}
+        self._options = {name: value for name, value in options.items() if value is not None}
         check_choice(learner, self._options)
         check_number("seed", seed, Integral, 0)
         self.learner, self.preset, self.seed = learner, preset, int(seed)
@@ -62,7 +65,7 @@ class Recipe:
         )
 
     def state(self) -> dict[str, Any]:
-        chosen = {"learner": self.name, "preset": self.preset, "seed": self.seed}
+        chosen = {"learner": self.name, "preset": self.preset, "seed": self.seed, "hidden": self._options.get("hidden")}
         return {**chosen, "settings": asdict(self.settings), "trunk": "trunk" in self._options}
 
     @staticmethod
@@ -74,4 +77,4 @@ class Recipe:
             raise LTLError(f"This agent was trained with learner={state['learner']!r}; it cannot load into another.")
         if state["trunk"] and "trunk" not in given:
             raise LTLError("This agent was trained with a trunk of your own: pass a module like it as trunk=.")
-        return {key: state[key] for key in ("learner", "preset", "seed")} | state["settings"] | given
+        return {key: state[key] for key in ("learner", "preset", "seed", "hidden")} | state["settings"] | given

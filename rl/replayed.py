@@ -30,7 +30,7 @@ class ReplayedValues(HeadValues):
         if settings.explore and is_discrete(observation_space):
             memory = DistinctMemory(StateIndex(observation_space), int(action_space.n))
         else:
-            memory = History(observation_space, settings.capacity)
+            memory = History(observation_space, int(action_space.n), settings.capacity)
         learner = JoinedLearners(factory, observation_space, action_space)
         super().__init__(learner, memory, observation_space, meaning, settings, seed)
 

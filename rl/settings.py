@@ -59,12 +59,13 @@ class Settings:
 
 _BY_LEARNER: dict[str | None, dict[str, Any]] = {
     "tabular": {"replay": 16},
-    "dqn": {"replay": 128, "sweeps": 500, "update_every": 4, "warmup": 100},
+    "dqn": {"gamma": 0.95, "replay": 128, "sweeps": 500, "update_every": 5, "warmup": 100},
     None: {},
 }
 _PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
+        "gamma": 0.9,
         "epsilon": 0.02,
         "epsilon_steps": 5_000,
         "explore": False,

@@ -37,8 +37,8 @@ class HeadValues:
 
     @property
     def reach(self) -> int:
-        """What exploring episodes lengthen with: the number of states and actions tried."""
-        return self.memory.tried
+        """What exploring episodes lengthen with: the longest route that exploring has needed."""
+        return self.memory.reach
 
     def add_heads(self, count: int) -> None:
         """Append heads. The agent's `meaning` must cover them already."""

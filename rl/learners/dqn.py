@@ -1,6 +1,7 @@
 """The deep learners: ltlkit's own, and the LPOPL paper's."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from torch import Tensor, nn
 
 from ltlkit.errors import LTLError
 from ltlkit.rl.learners.encoding import Encoder
+from ltlkit.rl.learners.named import check_widths
 from ltlkit.rl.learners.networks import CallersTrunk, SeparateNetworks, SharedNetwork, Trunk
 from ltlkit.rl.learners.neural import NeuralLearner, action_count, seeded, usable_device
 from ltlkit.rl.learners.protocol import Observations
@@ -40,16 +42,18 @@ class DQNLearner(NeuralLearner):
         device: str | torch.device = "cpu",
         trunk: nn.Module | None = None,
         value_range: tuple[float, float] | None = None,
-        hidden: tuple[int, ...] = (192, 192),
+        hidden: Sequence[int] = (192, 192),
         learning_rate: float = 1e-3,
         averaging: float = 0.02,
     ) -> None:
         if value_range is not None and not -math.inf < value_range[0] < value_range[1] < math.inf:
             raise LTLError(f"value_range must be a finite (least, greatest), not {value_range}.")
+        if not (0 < learning_rate < math.inf and 0 < averaging <= 1):
+            raise LTLError(f"learning_rate must be above 0, and averaging in (0, 1]: not {learning_rate}, {averaging}.")
         self.value_range, self.averaging = value_range, averaging
         encoder = Encoder(observation_space, normalise=trunk is None, device=usable_device(device))
         with seeded(seed):
-            body = Trunk(encoder, hidden) if trunk is None else CallersTrunk(encoder, trunk)
+            body = Trunk(encoder, check_widths(hidden)) if trunk is None else CallersTrunk(encoder, trunk)
         network = SharedNetwork(body, action_count(action_space))
         super().__init__(encoder, network, heads, seed=seed, learning_rate=learning_rate)
 
@@ -69,9 +73,11 @@ class DQNLearner(NeuralLearner):
         if self.value_range is None:
             return outputs
         least, greatest = self.value_range
+        # Values start low, at a twentieth of the range, since most are.
         return (outputs - 3).sigmoid_().mul_(greatest - least).add_(least)
 
     def _slopes(self, outputs: Tensor, targets: Tensor) -> Tensor:
+        """Squared error on plain values and cross-entropy on logits have this same derivative."""
         if self.value_range is not None:
             targets = targets.clamp(*self.value_range)
         return self._values(outputs) - targets

@@ -1,5 +1,6 @@
 """Turns batches of Gymnasium observations into a network's inputs."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,8 @@ class Pixels(nn.Module):
 class OneHot(nn.Module):
     """Categories, as one 0/1 vector for each, end to end."""
 
+    starts: Tensor
+    sizes: Tensor
     offsets: Tensor
 
     def __init__(self, sizes: Any, starts: Any) -> None:
@@ -54,11 +57,14 @@ class OneHot(nn.Module):
                 f"The deep learner takes at most {MOST_CATEGORIES:,} discrete values, and this world has "
                 f"{self.shape[0]:,}. Observe features in a Box instead."
             )
-        self.register_buffer("offsets", torch.tensor(sizes.cumsum() - sizes - np.ravel(starts)), persistent=False)
+        for name, values in (("starts", np.ravel(starts)), ("sizes", sizes), ("offsets", sizes.cumsum() - sizes)):
+            self.register_buffer(name, torch.tensor(values, dtype=torch.int64), persistent=False)
 
     def forward(self, batch: Tensor) -> Tensor:
-        columns = batch.reshape(len(batch), len(self.offsets)).long() + self.offsets
-        return torch.zeros(len(batch), *self.shape, device=batch.device).scatter_(1, columns, 1.0)
+        places = batch.reshape(len(batch), len(self.sizes)).long() - self.starts
+        if ((places < 0) | (places >= self.sizes)).any():
+            raise LTLError("An observation is outside the world's observation space.")
+        return torch.zeros(len(batch), *self.shape, device=batch.device).scatter_(1, places + self.offsets, 1.0)
 
 
 class Raw(nn.Module):
@@ -69,7 +75,10 @@ class Raw(nn.Module):
         self.shape = space.shape or (1,)
 
     def forward(self, batch: Tensor) -> Tensor:
-        return batch.reshape(len(batch), *self.shape).float()
+        batch = batch.reshape(len(batch), *self.shape).float()
+        if not math.isfinite(batch.sum()):
+            raise LTLError("An observation holds a number that is not finite, which a network cannot learn from.")
+        return batch
 
 
 class Standardiser(nn.Module):

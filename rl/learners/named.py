@@ -1,11 +1,14 @@
 """The learners that `learner=` knows by name."""
 
+from collections.abc import Sequence
 from functools import partial
 from importlib.util import find_spec
+from numbers import Integral
 from typing import Any
 
 from ltlkit.errors import LTLError, suggestion
 from ltlkit.rl.learners.protocol import LearnerFactory
+from ltlkit.rl.settings import check_number
 
 NAMES = ("tabular", "dqn")
 
@@ -23,6 +26,15 @@ def check_choice(learner: str | LearnerFactory, options: dict[str, Any]) -> None
         raise LTLError(f'{" and ".join(options)} can only be given with learner="dqn".')
 
 
+def check_widths(hidden: Sequence[int]) -> tuple[int, ...]:
+    """The widths of a network's layers as plain numbers, if that is what they are."""
+    if not isinstance(hidden, Sequence):
+        raise LTLError(f"hidden must list the layers' widths, such as (192, 192), not {hidden!r}.")
+    for width in hidden:
+        check_number("Each width in hidden", width, Integral, 1)
+    return tuple(map(int, hidden))
+
+
 def deep_factory(preset: str, seed: int, value_range: tuple[float, float] | None, **options: Any) -> LearnerFactory:
     """The factory behind `learner="dqn"`."""
     if find_spec("torch") is None:
@@ -30,7 +42,7 @@ def deep_factory(preset: str, seed: int, value_range: tuple[float, float] | None
     from ltlkit.rl.learners import dqn
 
     if preset == "paper":
-        if "trunk" in options:
-            raise LTLError('preset="paper" fixes the networks, so it takes no trunk.')
+        if fixed := sorted(options.keys() - {"device"}):
+            raise LTLError(f'preset="paper" fixes the networks, so it takes no {" or ".join(fixed)}.')
         return partial(dqn.PaperLearner, seed=seed, **options)
     return partial(dqn.DQNLearner, seed=seed, value_range=value_range, **options)

@@ -115,6 +115,8 @@ class CallersTrunk(nn.Module):
         except RuntimeError as error:
             shapes = " and ".join(str(["batch", *shape]).replace("'", "") for shape in encoder.shapes)
             raise LTLError(f"The trunk cannot take this world's observations, of shape {shapes}: {error}") from error
+        for weights in self.parameters():
+            weights.data = weights.data.contiguous()  # as the fused optimiser needs them
 
     def forward(self, parts: list[Tensor]) -> Tensor:
         inputs: Any = parts[0] if self.keys is None else dict(zip(self.keys, parts, strict=True))

@@ -1,0 +1,129 @@
+"""Whole training steps on a generated Craft map's features and the ten sequence tasks, on one thread. The peer is the
+same agent with the same networks held as separate torch modules, each with its own fused Adam. Both are timed after
+their first 1,000 steps, which only fill the memory. Memory is the peak of a fresh process that trains the paper's
+preset with its buffer full."""
+
+import argparse
+import copy
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+import gymnasium as gym
+import numpy as np
+import torch
+from torch import nn
+
+from benchmarks.harness import Row, best_times, duration, speedup
+from ltlkit.envs import suite
+from ltlkit.rl import LPOPL, Evaluator, evaluate
+
+TITLE = "Deep LPOPL"
+TIMED_STEPS = 100
+CHECKPOINTS = {
+    "sequence": (5_000, 10_000, 15_000),
+    "interleaving": (5_000, 10_000, 15_000),
+    "safety": (25_000, 50_000, 100_000),
+}
+FULL_BUFFER = """
+import gymnasium as gym, ltlkit.envs, ltlkit.rl as rl
+env = gym.make("ltlkit/Craft-v0", observation="features")
+rl.LPOPL(env, ltlkit.envs.suite("sequence"), "dqn", "paper", warmup=25_000).learn(26_000)
+print(next(line.split()[1] for line in open("/proc/self/status") if line.startswith("VmHWM")))
+"""
+
+
+class SeparateModules:
+    """The paper's learner as one would first write it: a module, a target copy and an optimiser for each head."""
+
+    def __init__(self, observation_space: Any, action_space: Any, heads: int) -> None:
+        sizes = [(observation_space.shape[0], 64), (64, 64), (64, 64)]
+        self.networks = [
+            nn.Sequential(*(part for size in sizes for part in (nn.Linear(*size), nn.ReLU()))).append(
+                nn.Linear(64, action_space.n)
+            )
+            for _ in range(heads)
+        ]
+        self.targets = copy.deepcopy(self.networks)
+        self.optimisers = [torch.optim.Adam(network.parameters(), 1e-4, fused=True) for network in self.networks]
+        self.updates = 0
+
+    def q_values(self, observations: np.ndarray) -> np.ndarray:
+        return self._values(self.networks, observations)
+
+    def target_values(self, observations: np.ndarray) -> np.ndarray:
+        return self._values(self.targets, observations)
+
+    def update(self, observations: np.ndarray, actions: np.ndarray, targets: np.ndarray) -> None:
+        inputs, taken = torch.tensor(observations), torch.tensor(actions)[:, None]
+        wanted = torch.tensor(targets, dtype=torch.float32).split(1, dim=1)
+        for network, optimiser, column in zip(self.networks, self.optimisers, wanted, strict=True):
+            optimiser.zero_grad()
+            (0.5 * (network(inputs).gather(1, taken) - column).square().sum()).backward()
+            optimiser.step()
+        self.updates += 1
+        if self.updates % 100 == 0:
+            for target, network in zip(self.targets, self.networks, strict=True):
+                target.load_state_dict(network.state_dict())
+
+    @staticmethod
+    @torch.no_grad()
+    def _values(networks: list[nn.Sequential], observations: np.ndarray) -> np.ndarray:
+        inputs = torch.tensor(observations)
+        return torch.stack([network(inputs) for network in networks], dim=1).numpy()
+
+
+def craft_agent(tasks: str = "sequence", map: Any = 0, learner: Any = "dqn", **others: Any) -> LPOPL:
+    env = gym.make("ltlkit/Craft-v0", map=map, night=tasks == "safety", observation="features")
+    return LPOPL(env, suite(tasks), learner, **others)
+
+
+def rows() -> Iterator[Row]:
+    torch.set_num_threads(1)
+    ours = craft_agent(preset="paper").learn(1_010)
+    peer = craft_agent(learner=SeparateModules, preset="paper").learn(1_010)
+    times = best_times(lambda: ours.learn(TIMED_STEPS), lambda: peer.learn(TIMED_STEPS))
+    yield speedup('A step with `preset="paper"`', times[0] / TIMED_STEPS, times[1] / TIMED_STEPS, "8x")
+    peak = subprocess.run([sys.executable, "-c", FULL_BUFFER], capture_output=True, text=True, check=True).stdout
+    yield Row("Its peak memory", f"{int(peak) / 1024:.0f} MB", goal="1 GB")
+    craft_agent().learn(200)  # loads the compiled code
+    agent = craft_agent()
+    (seconds,) = best_times(lambda: agent.learn(15_000), repeats=1)
+    yield Row(f"15,000 steps with the defaults (score {evaluate(agent).score:.2f})", duration(seconds), goal="20 s")
+
+
+def scores(tasks: str, map: Path, **others: Any) -> list[float]:
+    """One run's score at each checkpoint, and then the processor seconds that its training took."""
+    agent = craft_agent(tasks, map, **others)
+    evaluator, results, seconds = Evaluator(agent), [], 0.0
+    for steps in CHECKPOINTS[tasks]:
+        start = time.process_time()
+        agent.learn(steps - agent.steps)
+        seconds += time.process_time() - start
+        results.append(evaluator().score)
+    return [*results, seconds]
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Score the default deep learner on the LPOPL paper's ten maps.")
+    parser.add_argument("maps", type=Path, help="the folder that holds map_0.txt to map_9.txt")
+    parser.add_argument("--tasks", nargs="+", choices=CHECKPOINTS, default=list(CHECKPOINTS))
+    parser.add_argument("--seed", type=int, default=0)
+    arguments = parser.parse_args()
+    torch.set_num_threads(1)
+    for tasks in arguments.tasks:
+        print(f"{tasks}: scores at {CHECKPOINTS[tasks]} steps, and seconds")
+        for kind, numbers in (("random", range(5)), ("adversarial", range(5, 10))):
+            runs = []
+            for number in numbers:
+                runs.append(scores(tasks, arguments.maps / f"map_{number}.txt", seed=arguments.seed))
+                print(f"  map {number}", *(f"{figure:.3f}" for figure in runs[-1]), flush=True)
+            print(f"  median, {kind}", *(f"{median(column):.3f}" for column in zip(*runs, strict=True)), flush=True)
+
+
+if __name__ == "__main__":
+    main()
