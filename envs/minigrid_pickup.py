@@ -12,7 +12,7 @@ from ltlkit.envs.checks import one_of, whole_number
 from ltlkit.envs.goals import goal_numbers
 from ltlkit.envs.grid import Cell, within_reach
 from ltlkit.envs.objects import COLOURS, GOALS, SHAPES, goals_named
-from ltlkit.envs.sightings import FEATURES, NEIGHBOURS, compact_observation
+from ltlkit.envs.sightings import NEIGHBOURS, SHAPE, compact_observation
 
 try:
     from minigrid.core.grid import Grid
@@ -39,7 +39,7 @@ class PickUpObj(MiniGridEnv):
 
     Args:
         goals: The desirable goals: indices, or descriptions such as "green", "key" and "yellow box".
-        observation: "compact" (233 numbers from 0 to 1 that place each object relative to the agent) or "pixels"
+        observation: "compact" (float32 [15, 23], a row for each goal that places it relative to the agent) or "pixels"
             (uint8 [84, 84, 3], the whole room).
         distractors: How many undesirable objects join the desirable one, if there are that many kinds.
         max_steps: The episode is truncated after this many steps.
@@ -71,7 +71,7 @@ class PickUpObj(MiniGridEnv):
         )
         self.action_space = gym.spaces.Discrete(4)
         pixels = gym.spaces.Box(0, 255, (SIZE * TILE_PIXELS, SIZE * TILE_PIXELS, 3), np.uint8)
-        self.observation_space = pixels if self._pixels else gym.spaces.Box(0, 1, (FEATURES,), np.float32)
+        self.observation_space = pixels if self._pixels else gym.spaces.Box(0, 1, SHAPE, np.float32)
 
     def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Any, dict[str, Any]]:
         """Start an episode in a new room."""

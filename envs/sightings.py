@@ -15,19 +15,17 @@ Offset = tuple[int, int]
 
 FARTHEST = 4
 FADING = 0.85  # values fall off with distance in much this way, so they are close to linear in the features
-WIDTH = 15
 NEIGHBOURS = [(forward, right) for forward, right in product((1, 0, -1), repeat=2) if forward or right]
-FEATURES = len(GOALS) * WIDTH + len(NEIGHBOURS)
+SHAPE = len(GOALS), 15 + len(NEIGHBOURS)
 
 
 def compact_observation(objects: Mapping[Offset, int], blocked: list[bool]) -> np.ndarray:
-    """`WIDTH` numbers for each goal, all 0 if no object is that goal, and then which `NEIGHBOURS` are blocked."""
-    features = np.zeros(FEATURES, np.float32)
+    """A row for each goal: where it lies, and then which `NEIGHBOURS` are blocked. All 0 if no object is that goal."""
+    features = np.zeros(SHAPE, np.float32)
     for offset, goal in objects.items():
         along, across = _routes(*offset)
         sighting = _sighting(*offset, along.isdisjoint(objects), across.isdisjoint(objects))
-        features[goal * WIDTH : (goal + 1) * WIDTH] = sighting
-    features[-len(NEIGHBOURS) :] = blocked
+        features[goal, : len(sighting)], features[goal, len(sighting) :] = sighting, blocked
     return features
 
 

@@ -1,6 +1,7 @@
 """How to learn in a world: by trying everything where that can be done, and else by generalising."""
 
 import math
+from importlib.util import find_spec
 from typing import Any
 
 import numpy as np
@@ -26,8 +27,20 @@ def fitted(recipe: Recipe, given: dict[str, Any], space: Space) -> Recipe:
     """The recipe with the defaults that suit these observations, for all settings but those `given`."""
     if can_survey(recipe, space) or recipe.preset != "default":
         return recipe
-    defaults = GENERALISING_DQN if recipe.name == "dqn" else GENERALISING
+    given = {name: value for name, value in given.items() if value is not None}
+    defaults: dict[str, Any] = GENERALISING_DQN if recipe.name == "dqn" else GENERALISING
+    if recipe.name == "dqn" and not given.keys() & {"trunk", "hidden"}:
+        defaults = defaults | _network(space, recipe.seed)
     return Recipe(recipe.learner, seed=recipe.seed, **defaults | given)
+
+
+def _network(space: Space, seed: int) -> dict[str, Any]:
+    """A trunk that reads a table row by row, or else one wide layer, which suits many heads better than two do."""
+    if not (isinstance(space, spaces.Box) and len(space.shape) == 2 and find_spec("torch")):
+        return {"hidden": (512,)}
+    from ltlkit.rl.lifelong.row_trunk import row_trunk
+
+    return {"trunk": row_trunk(space.shape[1], seed)}
 
 
 def _size(space: Space) -> int:

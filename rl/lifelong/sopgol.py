@@ -39,7 +39,7 @@ class SOPGOL:
         goal: `(observation, info) -> key` of the goal at which an episode has terminated. By default the key is
             `info["goal"]`, or else the last observation.
         shortcut: Solve every task from Q_MAX and Q_MIN alone, and keep no skills.
-        **settings: `preset`, or any field of `Settings`; with `"dqn"`, also `device` and `trunk`.
+        **settings: `preset`, or any field of `Settings`; with `"dqn"`, also `device`, `trunk` and `hidden`.
 
     Attributes:
         library: The skills.
@@ -104,7 +104,7 @@ class SOPGOL:
     def state(self) -> dict[str, Any]:
         """Plain data and arrays, for `restore`."""
         return {
-            "recipe": self.recipe.state(),
+            "recipe": self.recipe.state() | {"trunk": self._given.get("trunk") is not None},
             "goal": self.library.goals.namer is not None,
             "shortcut": self.shortcut,
             "tasks": self.tasks,

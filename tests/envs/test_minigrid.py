@@ -38,7 +38,7 @@ def route_to_face(world, target):
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize(("observation", "shape"), [("compact", (233,)), ("pixels", (84, 84, 3))])
+@pytest.mark.parametrize(("observation", "shape"), [("compact", (15, 23)), ("pixels", (84, 84, 3))])
 def test_pickupobj_passes_gymnasiums_checker(observation, shape):
     world = pickup(observation=observation)
     check_env(world, skip_render_check=True)
@@ -62,15 +62,15 @@ def test_the_compact_observation_is_the_room_as_the_agent_sees_it():
     world, rng = pickup(goals=[3, 8]), np.random.default_rng(0)
     for seed in range(100):
         world.reset(seed=seed)
-        features = [world.step(action)[0] for action in rng.integers(3, size=5)][-1]
-        sightings, objects = features[:225].reshape(15, 15), objects_in(world)
+        sightings = [world.step(action)[0] for action in rng.integers(3, size=5)][-1]
+        objects = objects_in(world)
         assert set(np.flatnonzero(sightings.any(axis=1))) == set(objects)
         for goal, cell in objects.items():
             forward, right = 4 * sightings[goal, 4:6] * np.sign(sightings[goal, [6, 8]] - sightings[goal, [7, 9]])
             assert tuple(world.agent_pos + forward * world.dir_vec + right * world.right_vec) == cell
             assert sightings[goal, 1] == (tuple(world.front_pos) == cell)
-        assert features[226] == (world.grid.get(*world.front_pos) is not None)
-        assert features[228] == (world.grid.get(*world.agent_pos + world.right_vec) is not None)
+            assert sightings[goal, 16] == (world.grid.get(*world.front_pos) is not None)
+            assert sightings[goal, 18] == (world.grid.get(*world.agent_pos + world.right_vec) is not None)
 
 
 @pytest.mark.parametrize(
@@ -84,8 +84,8 @@ def test_the_compact_observation_is_the_room_as_the_agent_sees_it():
 )
 def test_the_compact_observation_shows_which_ways_are_clear(obstacles, ways):
     features = compact_observation({(2, -2): 0} | {cell: 1 + goal for goal, cell in enumerate(obstacles)}, [False] * 8)
-    assert features[10:14].tolist() == ways
-    assert (features[14] > 0) == (not any(ways))
+    assert features[0, 10:14].tolist() == ways
+    assert (features[0, 14] > 0) == (not any(ways))
 
 
 @pytest.mark.parametrize(("goals", "count"), [([], 4), (range(15), 1), (range(13), 3)])
