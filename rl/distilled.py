@@ -13,7 +13,7 @@ from numba import njit
 
 from ltlkit.rl.chance import below, several_below
 from ltlkit.rl.experience import Experience
-from ltlkit.rl.learners.protocol import LearnerFactory
+from ltlkit.rl.learners.protocol import LearnerFactory, Observations
 from ltlkit.rl.memory import DistinctMemory
 from ltlkit.rl.observations import StateIndex, grown, is_discrete
 from ltlkit.rl.replayed import ReplayedValues
@@ -28,9 +28,12 @@ RECENT_STATES = 5_000
 MOST_VALUES = 2**25
 """The graph is given up when it would hold more values than this, one for each state, action and head."""
 
-TRIAL_STEPS = 500
-NOVEL_SHARE = 0.95
-"""It is also given up if, after the trial, more than this share of all steps have met a new observation."""
+TRIAL_TRANSITIONS = 500
+TREE_SHARE = 0.95
+"""It is also given up when it is nearly a tree: past the trial, it has more states than this for each transition."""
+
+CAUTION = 0.2
+"""With no graph, the weight of the mean action in a state's value. It keeps policies away from the brink of failure."""
 
 
 class DistilledValues(ReplayedValues):
@@ -98,6 +101,10 @@ class DistilledValues(ReplayedValues):
         self._check_graph()
         super()._learn(observation, action)
 
+    def _next_values(self, observations: Observations) -> np.ndarray:
+        values = super()._next_values(observations)
+        return values + CAUTION * (values.mean(axis=2, keepdims=True) - values)
+
     def _arrays(self, graph: DistinctMemory) -> tuple[np.ndarray, Experience, Effects]:
         """The table `[state, action, head]`, the experience and the effects, for compiled code."""
         graph.make_room(0)
@@ -116,10 +123,10 @@ class DistilledValues(ReplayedValues):
     def _check_graph(self) -> None:
         if self.graph is None:
             return
-        states = len(self.graph.states)
+        states, transitions = len(self.graph.states), len(self.graph)
         too_large = states * self._table.shape[1] * self.heads > MOST_VALUES
-        unrepeated = self.steps >= TRIAL_STEPS and states > min(NOVEL_SHARE * self.steps, self.settings.capacity)
-        if too_large or (unrepeated and not is_discrete(self._space)):
+        tree = transitions >= TRIAL_TRANSITIONS and states > TREE_SHARE * transitions
+        if too_large or ((tree or states > self.settings.capacity) and not is_discrete(self._space)):
             self._give_up_graph()
 
     def _give_up_graph(self) -> None:

@@ -6,7 +6,7 @@ import numpy as np
 from gymnasium import Space
 
 from ltlkit.rl.learners.joined import JoinedLearners
-from ltlkit.rl.learners.protocol import LearnerFactory
+from ltlkit.rl.learners.protocol import LearnerFactory, Observations
 from ltlkit.rl.memory import DistinctMemory, History
 from ltlkit.rl.observations import StateIndex, is_discrete
 from ltlkit.rl.settings import Settings
@@ -37,9 +37,13 @@ class ReplayedValues(HeadValues):
     def replay(self) -> None:
         """One update."""
         batch = self.memory.sample(max(self.settings.replay, 1), self.rng)
-        next_values = np.ascontiguousarray(self.learner.target_values(batch.next_observations), np.float64)
+        next_values = self._next_values(batch.next_observations)
         targets = batch_targets(next_values, self.events.effects, batch.events, batch.rewards)
         self.learner.update(batch.observations, batch.actions, targets)
+
+    def _next_values(self, observations: Observations) -> np.ndarray:
+        """The values to bootstrap from, as `[batch, head, action]`."""
+        return np.ascontiguousarray(self.learner.target_values(observations), np.float64)
 
     def _learn(self, observation: Any, action: int) -> None:
         if self.heads and self.steps > self.settings.warmup and self.steps % self.settings.update_every == 0:
