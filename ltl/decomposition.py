@@ -35,6 +35,7 @@ def decompose(
 
     Args:
         tasks: One task, a list, or a dict from name to task. A task is text, nested tuples or a Formula.
+            A Decomposition gives its own tasks, and its alphabet and rules unless others are asked for.
         alphabet: The labels that can occur: None (any), "exclusive" (at most one proposition at a time) or a list.
         until: The rule that judges the tasks, "satisfied" or "end", or a dict from task name to rule. By default a
             task that asks to reach something is judged by "satisfied".
@@ -42,6 +43,8 @@ def decompose(
         limits: How large the graph and its table may be.
     """
     if isinstance(tasks, Decomposition):
+        if alphabet is None and until is None and propositions is None:
+            return tasks
         alphabet = tasks.alphabet if alphabet is None else alphabet
         tasks, until = tasks.tasks, tasks.until if until is None else until
     return Decomposition(tasks, alphabet, until, propositions, limits)

@@ -1,5 +1,6 @@
 """Decides whether the same traces satisfy two formulas, and finds a shortest one that tells them apart."""
 
+from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,10 +10,11 @@ from ltlkit.automata.search import Search
 from ltlkit.automata.states import States
 from ltlkit.automata.terms import Terms
 from ltlkit.automata.wording import conjuncts_of
+from ltlkit.errors import LimitError
 from ltlkit.formula import Formula, join, make, prop
 from ltlkit.labels import Label
 from ltlkit.limits import DEFAULT_LIMITS, Limits
-from ltlkit.semantics import holds
+from ltlkit.semantics import holds_at_start, positions_of
 from ltlkit.syntax.parser import as_formula
 from ltlkit.tasks import names_in
 
@@ -23,7 +25,12 @@ def equivalent(first: Any, second: Any, limits: Limits = DEFAULT_LIMITS) -> bool
     """Whether the same non-empty, finite traces satisfy both formulas."""
     f, g = as_formula(first, None, limits), as_formula(second, None, limits)
     truth, terms = sample(names_in(f, g)).of, Terms(linked=False).positive
-    return truth[terms[f]] == truth[terms[g]] and proved_equivalent(f, g, _budget(limits))
+    if truth[terms[f]] != truth[terms[g]]:
+        return False
+    try:
+        return proved_equivalent(f, g, Budget(3 * limits.search))
+    except LimitError:
+        return _shortest_by_graph(make("xor", (f, g)), limits) is None
 
 
 def proved_equivalent(f: Formula, g: Formula, budget: Budget) -> bool:
@@ -34,13 +41,23 @@ def proved_equivalent(f: Formula, g: Formula, budget: Budget) -> bool:
 def counterexample(first: Any, second: Any, limits: Limits = DEFAULT_LIMITS) -> list[Label] | None:
     """A shortest trace that satisfies just one of the formulas, or None if they are equivalent."""
     f, g = as_formula(first, None, limits), as_formula(second, None, limits)
-    budget = _budget(limits)
-    traces = [trace for difference in _differences(f, g) if (trace := _Query(difference, budget).shortest())]
-    return _thinned(min(traces, key=len), make("xor", (f, g))) if traces else None
+    budget, differ = Budget(3 * limits.search), make("xor", (f, g))
+    try:
+        traces = [trace for difference in _differences(f, g) if (trace := _Query(difference, budget).shortest())]
+        shortest = min(traces, key=len, default=None)
+    except LimitError:
+        shortest = _shortest_by_graph(differ, limits)
+    return shortest and _thinned(shortest, differ)
 
 
-def _budget(limits: Limits) -> Budget:
-    return Budget.for_graph(limits, lambda: limits.exceeded("subtasks", "The work of comparing these formulas"))
+def _shortest_by_graph(formula: Formula, limits: Limits) -> list[Label] | None:
+    """A shortest trace that satisfies a formula. The graph is small for many formulas that are hard to search."""
+    from ltlkit.automata.compile import compile_tasks
+
+    try:
+        return compile_tasks([(Terms().positive[formula], True)], names_in(formula), None, limits).shortest_success()
+    except LimitError:
+        raise limits.exceeded("subtasks", "The graph for comparing these formulas") from None
 
 
 def _differences(f: Formula, g: Formula) -> Iterator[Formula]:
@@ -71,11 +88,19 @@ class _Query:
 
 def _thinned(trace: list[Label], formula: Formula) -> list[Label]:
     """The trace without the names that the formula does not need, as far as a bounded effort finds them."""
-    names = sorted(formula.propositions)
-    removals = [(name, range(len(trace))) for name in names]
-    removals += [(name, range(step, step + 1)) for step, label in enumerate(trace) for name in sorted(label)]
-    for name, steps in removals[: _THINNING // (3 * formula.size + len(trace) * len(names) // 4)]:
-        thinner = [label - {name} if step in steps else label for step, label in enumerate(trace)]
-        if thinner != trace and holds(formula, thinner):
-            trace = thinner
-    return trace
+    terms, length = Terms(linked=False), len(trace)
+    term, positions = terms.positive[formula], {name: positions_of(name, trace) for name in names_in(formula)}
+    spans = deque((name, 0, length) for name in positions)
+    for _ in range(_THINNING // len(terms)):
+        if not spans:
+            break
+        name, low, high = spans.popleft()
+        thinner = positions | {name: positions[name] & ~((1 << high) - (1 << low))}
+        if holds_at_start(term, thinner.__getitem__, length):
+            positions = thinner
+        elif high - low > 1:
+            spans += (name, low, (low + high) // 2), (name, (low + high) // 2, high)
+    return [
+        frozenset(name for name in label if positions[name] >> length - 1 - step & 1)
+        for step, label in enumerate(trace)
+    ]

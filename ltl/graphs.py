@@ -37,5 +37,5 @@ def condensation(graph: networkx.DiGraph) -> networkx.DiGraph:
     for source, target, guard in graph.edges(data="guard"):
         if first[source] != first[target]:
             guards.setdefault((first[source], first[target]), {})[guard] = None
-    dag.add_edges_from((*edge, {"guard": join("or", ways)}) for edge, ways in guards.items())
+    dag.add_edges_from((*edge, {"guard": join("or", ways)}) for edge, ways in sorted(guards.items()))
     return dag

@@ -20,6 +20,7 @@ class Limits:
         edges: Edges of a networkx graph.
         guard: Terms of one guard when it is written as a sum of products.
         search: The work, in about microseconds, that a Monitor spends on whether a formula can still come true.
+            Comparing formulas searches a few times as long before it builds a graph.
         picture: Nodes plus edges of a picture.
     """
 

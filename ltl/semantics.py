@@ -1,24 +1,29 @@
 """What formulas mean on finite traces (De Giacomo and Vardi, IJCAI 2013), evaluated at every position at once."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
 from ltlkit.automata.memo import TreeMemo
 from ltlkit.automata.term import Term
 from ltlkit.automata.terms import Terms
 from ltlkit.formula import Formula
-from ltlkit.labels import as_trace
+from ltlkit.labels import Label, as_trace
 
 
 def holds(formula: Formula, trace: Iterable[Any]) -> bool:
     """Whether a finite, non-empty list of labels satisfies the formula."""
     labels = as_trace(trace)
+    return holds_at_start(Terms(linked=False).positive[formula], lambda name: positions_of(name, labels), len(labels))
 
-    def positions(name: str) -> int:
-        return int("".join(["1" if name in label else "0" for label in labels]), 2)
 
-    truth = Truth(positions, everywhere=(1 << len(labels)) - 1, last=1)
-    return bool(truth.of[Terms(linked=False).positive[formula]] >> len(labels) - 1)
+def positions_of(name: str, labels: Sequence[Label]) -> int:
+    """Where a proposition is true, with the first label as the highest bit."""
+    return int("".join(["1" if name in label else "0" for label in labels]), 2)
+
+
+def holds_at_start(term: Term, positions: Callable[[str], int], length: int) -> bool:
+    """Whether a trace, given by each proposition's positions, satisfies the term."""
+    return Truth(positions, everywhere=(1 << length) - 1, last=1).of[term] >> length - 1 == 1
 
 
 class Truth:

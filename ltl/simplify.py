@@ -64,7 +64,7 @@ def _shortened(formula: Formula, budget: Budget) -> Formula:
         return formula  # with no name repeated, parts cannot stand in for each other
     terms, truth = Terms(linked=False).positive, sample(names_in(formula)).of
     for candidate in _without_a_part(formula):
-        budget.spend(5 * candidate.depth)
+        budget.spend(15 * candidate.depth)
         if truth[terms[candidate]] == truth[terms[formula]] and proved_equivalent(formula, candidate, budget):
             return candidate
     return _with_sympy(formula, budget)

@@ -21,9 +21,23 @@ Task = tuple[Term, bool]  # a term, and whether it succeeds as soon as it is sat
 
 
 class Compiled(NamedTuple):
+    """A minimal machine, each task's start, and for each subtask an earlier one that leads to it, or NOWHERE."""
+
     machine: Machine
     starts: list[int]
-    parents: np.ndarray  # for each subtask, an earlier one that leads to it; NOWHERE where a task starts
+    parents: np.ndarray
+
+    def shortest_success(self) -> list[Label] | None:
+        """A shortest trace that satisfies the only task. Subtasks are numbered by their distance from its start."""
+        can_accept = self.machine.least(~self.machine.cells & 1)[: len(self.parents)] == 0
+        if not can_accept.any():
+            return None
+        node = int(can_accept.argmax())
+        trace = [next(label for outcome, label in self.machine.examples(node).items() if outcome & 1)]
+        while (parent := int(self.parents[node])) != NOWHERE:
+            trace.append(self.machine.examples(parent)[2 * node])
+            node = parent
+        return trace[::-1]
 
 
 def compile_tasks(
@@ -31,7 +45,9 @@ def compile_tasks(
 ) -> Compiled:
     """The minimal machine over `letters`, or over all labels of `names` if there are none."""
     advice = "To follow a task without building its graph, use Monitor."
-    budget = Budget.for_graph(limits, lambda: limits.exceeded("subtasks", "The progression graph's size", advice))
+    budget = Budget.for_graph(
+        limits, lambda: limits.exceeded("subtasks", "The progression graph, or the work of building it,", advice)
+    )
     most = limits.subtasks + _SLACK
     machine: Machine
     if letters is None:

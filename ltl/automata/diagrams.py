@@ -24,7 +24,7 @@ class Diagrams:
         self.states = states
         self.names = names
         self.branches: list[Branch] = []
-        self._levels = {name: level for level, name in enumerate(names)}
+        self.levels = {name: level for level, name in enumerate(names)}
         self._numbers: dict[Branch, int] = {}
         self._both: dict[tuple[int, int], int] = {}
         self._beside: dict[tuple[int, int], int] = {}
@@ -34,7 +34,7 @@ class Diagrams:
         return ~outcome
 
     def literal(self, name: str, negated: bool) -> int:
-        level = self._levels.get(name)
+        level = self.levels.get(name)
         if level is None:
             return self.won
         return self.branch(level, self.won, self.lost) if negated else self.branch(level, self.lost, self.won)

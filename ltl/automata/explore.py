@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
+from math import inf
 from typing import Generic
 
 import numpy as np
@@ -31,9 +32,9 @@ class _Explorer(Generic[Row]):
         self._queue = [NEVER, ALWAYS]
         self._numbers = {NEVER: NEVER, ALWAYS: ALWAYS}
 
-    def start(self, task: Term) -> int:
+    def start(self, conjuncts: Iterable[Term]) -> int:
         outcome = WON
-        for conjunct in task.conjuncts:
+        for conjunct in conjuncts:
             outcome = self._states.beside[outcome, 2 * self._states.of[conjunct]]
         return self._number(outcome >> 1)
 
@@ -67,9 +68,9 @@ def explore_letters(
     task: Term, stop: bool, letters: Sequence[Label], budget: Budget, most: int
 ) -> tuple[np.ndarray, int]:
     """The outcomes of one task as [state, letter], and its start."""
-    states = States(budget, _SCRATCH * most)
+    states = States(budget, _SCRATCH * most, widest=inf)
     explorer = _Explorer(states, Listed(states, letters), stop, most)
-    start = explorer.start(task)
+    start = explorer.start(task.conjuncts)
     cells = np.fromiter(map(explorer.outcomes.__getitem__, chain.from_iterable(explorer.rows())), np.intp)
     return cells.reshape(-1, len(letters)), start
 
@@ -78,10 +79,15 @@ def explore_labels(
     tasks: Iterable[Term], stop: bool, names: Sequence[str], budget: Budget, most: int
 ) -> tuple[DiagramMachine, list[int]]:
     """The machine of some tasks over all labels, and their starts."""
-    states = States(budget, _SCRATCH * most)
+    states = States(budget, _SCRATCH * most, widest=inf)
     diagrams = Diagrams(states, names)
     explorer = _Explorer(states, diagrams, stop, most)
-    starts = [explorer.start(task) for task in tasks]
+
+    def top(term: Term) -> int:
+        return min(map(diagrams.levels.__getitem__, term.source.propositions), default=0)
+
+    # Conjuncts are joined from the bottom of the diagram up, so those that restrain each other meet early.
+    starts = [explorer.start(sorted(task.conjuncts, key=top, reverse=True)) for task in tasks]
     roots: list[int] = []
     cells: dict[int, int] = {}  # for each row in use
     for root in explorer.rows():

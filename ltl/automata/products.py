@@ -13,7 +13,7 @@ from ltlkit.labels import Label, project
 from ltlkit.limits import Limits
 
 Started = tuple[TableMachine, int]  # a machine and its start
-_ROOMY = 5_000  # a product of up to this many states is taken without shrinking its factor first
+_ROOMY = 100_000  # a product of up to this many cells is taken without shrinking its factor first
 
 
 class TableBuilder:
@@ -54,7 +54,7 @@ class TableBuilder:
         machine, start = self._conjunct(terms[0])
         for term in terms[1:]:
             factor, at = self._conjunct(term)
-            if (len(machine) - 1) * (len(factor) - 1) > _ROOMY:
+            if (len(machine) - 1) * (len(factor) - 1) * len(self._letters) > _ROOMY:
                 machine, start = self._shrink(machine, start)
             size = (len(machine) - 1) * (len(factor) - 1)
             if size > 2 * self._most:

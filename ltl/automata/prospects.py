@@ -59,7 +59,7 @@ class Prospects(Tracker):
             except LimitError:
                 pass
             finally:
-                self.load += self._effort - budget.left
+                self.load += (self._effort - budget.left) / 3
         return True
 
     def _satisfiable(self, parts: Parts) -> bool:

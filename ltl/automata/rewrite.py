@@ -51,7 +51,8 @@ class Rewriter:
             return arg if arg is (FALSE if op == "next" else TRUE) else make(op, (arg,))
         while arg.op == ("until" if op == "eventually" else "release"):  # F(f U g) is F g, and G(f R g) is G g
             arg = arg.args[1]
-        return arg if arg.op in ("true", "false", op) else make(op, (arg,))
+        settled = arg.op in ("true", "false", op) or (arg.op == _DUAL[op] and arg.args[0].op == op)  # F G F f is G F f
+        return arg if settled else make(op, (arg,))
 
     def _connective(self, op: str, left: Formula, right: Formula) -> Formula:
         if op == "implies":

@@ -50,14 +50,14 @@ class OneLabel:
         return LOST if (name in self.label) == negated else WON
 
     def both(self, left: int, right: int) -> int:
-        return right if left == WON else self.states.both[left, right]
+        return right if left == WON else left if right == WON else self.states.both[left, right]
 
     def either(self, left: int, right: int) -> int:
-        return right if left == LOST else self.states.either[left, right]
+        return right if left == LOST else left if right == LOST else self.states.either[left, right]
 
 
 class Listed:
-    """Rows over a list of letters: a row is a tuple of outcomes."""
+    """Rows over a list of letters: a row is a list of outcomes."""
 
     def __init__(self, states: States, letters: Sequence[Label]) -> None:
         self.states = states
@@ -65,27 +65,30 @@ class Listed:
         self.lost, self.won = self.constant(LOST), self.constant(WON)
         self._cost = 2 + len(letters) / 8
 
-    def constant(self, outcome: int) -> tuple[int, ...]:
-        return (outcome,) * len(self.letters)
+    def constant(self, outcome: int) -> list[int]:
+        return [outcome] * len(self.letters)
 
-    def literal(self, name: str, negated: bool) -> tuple[int, ...]:
+    def literal(self, name: str, negated: bool) -> list[int]:
         present, absent = (LOST, WON) if negated else (WON, LOST)
-        return tuple([present if name in letter else absent for letter in self.letters])
+        return [present if name in letter else absent for letter in self.letters]
 
-    def both(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
-        return right if left is self.won else self._combine(left, right, self.states.both)
+    def both(self, left: list[int], right: list[int]) -> list[int]:
+        return self._combine(left, right, self.states.both, self.won, LOST)
 
-    def beside(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
-        return right if left is self.won else self._combine(left, right, self.states.beside)
+    def beside(self, left: list[int], right: list[int]) -> list[int]:
+        return self._combine(left, right, self.states.beside, self.won, LOST)
 
-    def either(self, left: tuple[int, ...], right: tuple[int, ...]) -> tuple[int, ...]:
-        return right if left is self.lost else self._combine(left, right, self.states.either)
+    def either(self, left: list[int], right: list[int]) -> list[int]:
+        return self._combine(left, right, self.states.either, self.lost, WON)
+
+    def examples(self, row: list[int]) -> dict[int, Label]:
+        return dict(zip(reversed(row), reversed(self.letters), strict=True))
 
     def _combine(
-        self, left: tuple[int, ...], right: tuple[int, ...], pairs: Mapping[tuple[int, int], int]
-    ) -> tuple[int, ...]:
+        self, left: list[int], right: list[int], pairs: Mapping[tuple[int, int], int], idle: list[int], absorbing: int
+    ) -> list[int]:
+        if left is idle or right is idle:
+            return right if left is idle else left
         self.states.budget.spend(self._cost)
-        return tuple(map(pairs.__getitem__, zip(left, right, strict=True)))
-
-    def examples(self, row: tuple[int, ...]) -> dict[int, Label]:
-        return dict(zip(reversed(row), reversed(self.letters), strict=True))
+        neutral = idle[0]
+        return [y if x == neutral else x if x == absorbing else pairs[x, y] for x, y in zip(left, right, strict=True)]

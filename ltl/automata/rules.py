@@ -34,9 +34,10 @@ class Progression(Generic[Row]):
         else:
             row, decided, combine = rows.lost, rows.won, rows.either
         for arg in args:
-            row = combine(row, step[arg])
-            if row == decided:
-                break
+            if step[arg] == decided:
+                return decided
+        for arg in reversed(args):  # a diagram grows cheaply at its top
+            row = combine(step[arg], row)
         return row
 
     def _later(self, term: Term, may_end: bool) -> Row:

@@ -10,6 +10,7 @@ may end here.
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
+from math import inf
 from operator import or_
 
 from ltlkit.automata.memo import Budget, Memo, TreeMemo
@@ -20,11 +21,13 @@ Clauses = tuple[int, ...]
 NEVER, ALWAYS = 0, 1  # the states false and true
 LOST, WON = 2 * NEVER, 2 * ALWAYS + 1  # the outcomes that nothing can change
 _NONE: frozenset[int] = frozenset()
-_WIDEST = 64  # a conjunction of unrelated states is not multiplied out into more clauses than this
 
 
 class States:
-    """Numbers states, and combines them.
+    """Numbers up to `most` states, and combines them.
+
+    A conjunction of unrelated states that would have more than `widest` clauses is not multiplied out: each side
+    becomes an atom. That keeps a single step cheap, but lets one meaning have several states.
 
     Attributes:
         of: The state that asks for a term.
@@ -35,9 +38,9 @@ class States:
         atoms: What each bit stands for: a term, or a state that was not multiplied out.
     """
 
-    def __init__(self, budget: Budget, most: float = float("inf")) -> None:
+    def __init__(self, budget: Budget, most: float = inf, widest: float = 16) -> None:
         self.budget = budget
-        self._most = most
+        self._most, self._widest = most, widest
         self.clauses: list[Clauses] = [(), (0,)]
         self.apart: dict[int, frozenset[int]] = {}
         self.atoms: list[Term | int] = []
@@ -69,7 +72,7 @@ class States:
         if len(first) == len(second) == 1:
             return self._number((first[0] | second[0],))
         size = len(first) * len(second)
-        if size > _WIDEST and not self._support(left) & self._support(right):  # atoms run out, so nesting ends
+        if size > self._widest and not self._support(left) & self._support(right):  # atoms run out, so nesting ends
             return self._number((self._as_clause(left) | self._as_clause(right),))
         self.budget.spend(size / 4)
         return self._absorb((), sorted({x | y for x in first for y in second}))
