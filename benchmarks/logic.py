@@ -6,8 +6,8 @@ peers/bin/python -m pip install ltlf2dfa && apt-get install mona
 LTLKIT_PEER_PYTHON=peers/bin/python python -m benchmarks logic
 ```
 
-Each figure is the least processor time of several turns, from a formula's text, with its propositions renamed at each
-turn so that no cache helps.
+Each figure is the least processor time of 3 to 30 runs, from a formula's text, with its propositions renamed for each
+run so that no cache helps.
 
 - *Table*: `decompose(text, "exclusive").table`, against `ltlf_to_mtdfa(text).as_twa(True)` with each letter's
   successor read into Python.
@@ -34,7 +34,7 @@ from ltlkit.samplers import AvoidanceSampler, PartiallyOrderedSampler, Sampler
 
 TITLE = "The logic engine"
 LETTERS = list("abcdefghijkl")
-_turns = itertools.count()
+_copies = itertools.count()
 
 
 def sequence(names: Any, then: str = "") -> str:
@@ -51,7 +51,7 @@ def avoidance(steps: Any) -> str:
     return "".join(f"(!q{i}_# U (p{i}_# & " for i in first) + f"(!q{last}_# U p{last}_#)" + "))" * len(first)
 
 
-FORMULAS = {  # each # becomes the number of the turn
+FORMULAS = {  # each # becomes a fresh number
     **{f"sequence of {n}": sequence(range(n)) for n in (3, 10, 20, 50)},
     **{f"{n} unordered goals": goals(n) for n in (6, 9, 12)},
     "2 sequences, shared names": " & ".join(map(sequence, ["abc", "bda"])),
@@ -72,12 +72,14 @@ def seconds(job: Callable[..., object], *arguments: Any) -> float:
 
 
 def race(template: str, ours: Callable[[str], object], theirs: Callable[[str], float]) -> tuple[float, float]:
-    """The least time of each side, over 3 to 15 turns."""
-    times: list[tuple[float, float]] = []
-    while len(times) < 3 or (len(times) < 15 and sum(map(sum, times)) < 1):
-        text = template.replace("#", str(next(_turns)))
-        times.append((min(seconds(ours, text.replace("_", f"_{i}_")) for i in range(2)), theirs(text)))
-    return min(ours for ours, _ in times), min(theirs for _, theirs in times)
+    """The least time of each side. They take up to 10 turns, each of 3 fresh copies of the formula."""
+    our_times: list[float] = []
+    their_times: list[float] = []
+    while len(our_times) < 30 and sum(our_times + their_times) < 1:
+        texts = [template.replace("#", str(next(_copies))) for _ in range(3)]
+        our_times += [seconds(ours, text) for text in texts]
+        their_times += map(theirs, texts)
+    return min(our_times), min(their_times)
 
 
 def translation_rows(run: Peer) -> Iterator[Row]:

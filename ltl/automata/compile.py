@@ -91,8 +91,8 @@ def _minimal(machine: Machine, starts: list[int], budget: Budget) -> Compiled:
     and fails if it does not accept and leads to one that behaves like false.
     """
     classes = representatives(machine, budget)
-    targets = np.repeat(classes, 2)
-    fails, succeeds = 2 * np.flatnonzero(classes == NEVER), 2 * np.flatnonzero(classes == ALWAYS) + 1
+    targets = classes.repeat(2)
+    fails, succeeds = 2 * (classes == NEVER).nonzero()[0], 2 * (classes == ALWAYS).nonzero()[0] + 1
     targets[fails] = targets[succeeds] = NOWHERE
     order, parents = machine.walk([int(targets[2 * start]) for start in starts], targets.take(machine.cells))
     outcomes = renumbering(order, classes)

@@ -59,13 +59,18 @@ class DiagramMachine(Machine):
             values[group] = np.where(if_false == if_true, if_false, scramble(mixed))
         return values[self.roots]
 
+    @property
+    def fingerprinting_cost(self) -> float:
+        return 20 + 8 * len(self._layers) + self.cells.size / 50
+
     def least(self, values: np.ndarray) -> np.ndarray:
         for _, group, low, high in self._layers:
             values[group] = np.minimum(values[low], values[high])
         return values[self.roots]
 
     def _following(self, targets: np.ndarray) -> Callable[[int], Iterable[int]]:
-        low, high, roots, leads_to = *self.vertices[1:].tolist(), self.roots.tolist(), targets.tolist()
+        low, high = self.vertices[1:].tolist()
+        roots, leads_to = self.roots.tolist(), targets.tolist()
         seen = bytearray(len(low))
 
         def following(state: int) -> Iterator[int]:

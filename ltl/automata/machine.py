@@ -42,6 +42,11 @@ class Machine(ABC):
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
         """For each state, a hash of the function from labels to `values`, of which there is one for each cell."""
 
+    @property
+    @abstractmethod
+    def fingerprinting_cost(self) -> float:
+        """The work of one call of `fingerprints`, in the units of a Budget."""
+
     @abstractmethod
     def least(self, values: np.ndarray) -> np.ndarray:
         """For each state, the least of the `values` of its cells."""
@@ -103,14 +108,16 @@ def representatives(machine: Machine, budget: Budget) -> np.ndarray:
     This is Moore's refinement, with 64-bit fingerprints as the names of classes. Each round folds in the last, so a
     wrong result needs every state that should split in some round to collide in it.
     """
-    following = machine.cells >> 1
+    following, cost = machine.cells >> 1, machine.fingerprinting_cost
     marks = scramble(machine.fingerprints((machine.cells & 1).astype(np.uint64)) + ODD)
-    classes, rounds = 0, 1
-    while classes < (classes := _count(marks)) < len(marks):
-        budget.spend(rounds * (10 + following.size / 200))
+    classes, rounds = 0, 4 if cost < 25 else 1  # counting classes costs about as much as a cheap round
+    while True:
+        budget.spend(rounds * cost)
         for _ in range(rounds):
-            marks = scramble(machine.fingerprints(marks.take(following)) + marks * ODD)
-        rounds = min(rounds + 1, 4)
+            marks = machine.fingerprints(marks.take(following)) + marks * ODD
+            marks ^= marks >> _HALF
+        if not classes < (classes := _count(marks)) < len(marks):
+            break
     if classes == len(marks):
         return np.arange(classes)
     _, first, inverse = np.unique(marks, return_index=True, return_inverse=True)
@@ -118,6 +125,8 @@ def representatives(machine: Machine, budget: Budget) -> np.ndarray:
 
 
 def _count(marks: np.ndarray) -> int:
+    if len(marks) < 100:
+        return len(set(marks.tolist()))
     ordered = np.sort(marks)
     return 1 + int(np.count_nonzero(ordered[1:] != ordered[:-1]))
 
@@ -126,6 +135,6 @@ def renumbering(states: np.ndarray, classes: np.ndarray) -> np.ndarray:
     """What each outcome becomes when `states` are numbered in order, and all others follow their class."""
     numbers = np.zeros(len(classes), np.intp)
     numbers[states] = np.arange(len(states))
-    outcomes = np.repeat(2 * numbers[classes], 2)
+    outcomes = (2 * numbers[classes]).repeat(2)
     outcomes[1::2] += 1
     return outcomes

@@ -5,7 +5,7 @@ from heapq import heappop, heappush
 from typing import Any
 
 from ltlkit.automata.diagrams import Diagrams
-from ltlkit.automata.rows import Listed
+from ltlkit.automata.rows import Listed, ManyLabels
 from ltlkit.automata.rules import Progression
 from ltlkit.automata.states import States
 from ltlkit.labels import Label
@@ -19,7 +19,7 @@ class Search:
 
     def __init__(self, states: States, names: Sequence[str], letters: Sequence[Label] | None = None) -> None:
         self._states = states
-        self._rows: Any = Diagrams(states, names) if letters is None else Listed(states, letters)
+        self._rows: ManyLabels[Any] = Diagrams(states, names) if letters is None else Listed(states, letters)
         self._progression = Progression(states, self._rows)
         self._dead: set[int] = set()
         self._live: set[int] = set()

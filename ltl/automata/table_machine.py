@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -12,6 +12,12 @@ from ltlkit.automata.machine import ODD, Machine, scramble
 from ltlkit.automata.states import LOST
 from ltlkit.formula import Formula
 from ltlkit.labels import Label
+
+
+@lru_cache(maxsize=256)
+def _weights(count: int) -> np.ndarray:
+    """Odd, random-looking numbers, which give each letter its own part in a fingerprint."""
+    return scramble(np.arange(1, count + 1, dtype=np.uint64) * ODD) | 1
 
 
 class TableMachine(Machine):
@@ -45,11 +51,11 @@ class TableMachine(Machine):
         return self._with(outcomes.take(self.cells.take(states, axis=0)))
 
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
-        return values @ self._weights
+        return values.dot(_weights(len(self.letters)))
 
-    @cached_property
-    def _weights(self) -> np.ndarray:
-        return scramble(np.arange(1, len(self.letters) + 1, dtype=np.uint64) * ODD) | 1
+    @property
+    def fingerprinting_cost(self) -> float:
+        return 8 + self.cells.size / 400
 
     def least(self, values: np.ndarray) -> np.ndarray:
         return values.min(axis=1)

@@ -11,10 +11,11 @@ from ltlkit.labels import Label
 from ltlkit.limits import DEFAULT_LIMITS, Limits
 
 Parts = tuple[int, ...]  # the states of a formula's conjuncts, which are never multiplied out
+_LABELS = 1_000  # how many labels' progressions are kept at a time
 
 
 class Tracker:
-    """Progresses a formula's conjuncts, one label at a time, and remembers every step.
+    """Progresses a formula's conjuncts, one label at a time, and remembers the steps.
 
     Attributes:
         load: Grows in proportion to what has been remembered.
@@ -29,7 +30,9 @@ class Tracker:
         self.start = tuple([states.of[part] for part in self.term.conjuncts])
         self.load = 0.0
         self._size = len(self.terms)
-        self._on: Memo[Label, Progression[int]] = Memo(lambda label: Progression(states, OneLabel(states, label)))
+        self._on: Memo[Label, Progression[int]] = Memo(
+            lambda label: Progression(states, OneLabel(states, label)), _LABELS
+        )
 
     def step(self, parts: Parts, label: Label) -> tuple[Parts, bool]:
         """What is left after the label, and whether the trace may end on it."""
