@@ -24,8 +24,7 @@ def parse(
     json: options.Json = False,
 ) -> None:
     """Show how formulas are read, and which rule judges each. The output is a task file."""
-    from ltlkit.automata.terms import Terms
-    from ltlkit.tasks import rule_for
+    from ltlkit.tasks import default_rule
 
     limits = options.read_limits(limit)
     tasks = options.load_tasks(formulas, tasks_file, dialect, options.read_propositions(propositions), limits)
@@ -33,7 +32,7 @@ def parse(
     for name, formula in tasks.items():
         shown = formula.simplify() if simplify else formula
         text, names = shown.to_text(style, limits), sorted(shown.propositions)
-        rule = rule_for(Terms().positive[formula], None)
+        rule = default_rule(formula)
         records.append({"name": name, "formula": text, "propositions": names, "until": rule})
         if not json:
             print(f"{bare_or_quoted(name)}: {text}" if is_named(name, formula) else text)

@@ -1,5 +1,8 @@
 """The `ltlkit` command."""
 
+import atexit
+import gc
+import io
 import sys
 
 import typer
@@ -36,11 +39,22 @@ for command in COMMANDS:
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input ends it with status 2 and a short message on standard error."""
+    if arguments is None:
+        _prepare_process()
     try:
         app(arguments, prog_name="ltlkit")
     except (LTLError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)
+
+
+def _prepare_process() -> None:
+    """Settings for when the command has the process to itself."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")  # what is piped to a file must read back
+    # A small job spends a quarter of its time in the cycle collector, on modules that are still in use.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 if __name__ == "__main__":

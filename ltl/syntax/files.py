@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
+from unicodedata import normalize
 
 from ltlkit.errors import LTLError
 
@@ -14,11 +15,16 @@ def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines of a UTF-8 file that are not blank, each with its number."""
     try:
         with open(path, encoding="utf-8-sig") as file:
-            yield from ((number, line.strip()) for number, line in enumerate(file, 1) if not line.isspace())
+            yield from ((number, composed(line.strip())) for number, line in enumerate(file, 1) if not line.isspace())
     except UnicodeDecodeError:
         raise LTLError(f"{path} is not UTF-8 text. Save it with that encoding.") from None
     except OSError as error:
         raise LTLError(f"Cannot read {path}: {error.strerror}.") from error
+
+
+def composed(text: str) -> str:
+    """Text with one spelling for each accented letter, so that names that look alike match."""
+    return normalize("NFC", text)
 
 
 def write_file(path: FilePath, content: bytes) -> None:

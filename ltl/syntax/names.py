@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from ltlkit.syntax.table import table
+from ltlkit.syntax.table import lexicon
 
 QUOTED = r'"(?:[^"\\]|\\.)*+"'  # a pattern for the files and labels in which quoted names stand
 _ESCAPE = re.compile(r"\\(x[0-9a-fA-F]{2}|u[0-9a-fA-F]{4}|U(?:000[0-9a-fA-F]|0010)[0-9a-fA-F]{4}|.)", re.DOTALL)
@@ -12,7 +12,7 @@ _CONTROLS = {"n": "\n", "r": "\r", "t": "\t"}
 
 def terminal(word: str) -> str | None:
     """The grammar's terminal for a whole word or symbol, if it has one."""
-    match = table().terminals.fullmatch(word)
+    match = lexicon().terminals.fullmatch(word)
     return match and match.lastgroup
 
 
@@ -24,7 +24,7 @@ def written(name: str) -> str:
 
 def bare_or_quoted(name: str) -> str:
     """The name for a place with no operators, such as a label."""
-    return name if name[0] != '"' and name.isprintable() and table().name.fullmatch(name) else quote(name)
+    return name if name[0] != '"' and name.isprintable() and lexicon().name.fullmatch(name) else quote(name)
 
 
 def quote(name: str) -> str:

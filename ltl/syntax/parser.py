@@ -9,7 +9,7 @@ from ltlkit.limits import DEFAULT_LIMITS, Limits
 from ltlkit.syntax.builder import Builder, check_length
 from ltlkit.syntax.diagnosis import unexpected
 from ltlkit.syntax.scanner import Token, scanner
-from ltlkit.syntax.table import State, table
+from ltlkit.syntax.table import State, first_state
 from ltlkit.syntax.tuples import from_tuple
 
 DIALECTS = {"standard": "infix", "spot": "infix", "spot-ltlf": "infix", "prefix": "prefix"}  # each one's start rule
@@ -38,7 +38,7 @@ def parse(
     words = scanner(dialect, known_names(propositions))
     tokens = words.scan(text)
     try:
-        formula = _reduce(tokens, table().starts[DIALECTS[dialect]], limits)
+        formula = _reduce(tokens, first_state(DIALECTS[dialect]), limits)
     except _Stuck as stuck:
         raise unexpected(text, words, tokens, *stuck.args) from None
     if formula.depth > limits.nesting:

@@ -7,7 +7,7 @@ from typing import Any
 from ltlkit.errors import ParseError, unknown
 from ltlkit.formula import FALSE, TRUE, prop
 from ltlkit.syntax.names import quote, terminal, unquote
-from ltlkit.syntax.table import END, table
+from ltlkit.syntax.table import END, lexicon
 
 Token = tuple[str, Any]  # a terminal, and the value that the builder gets
 
@@ -31,7 +31,7 @@ class Scanner:
         for name in known or ():
             prop(name)  # refuses what cannot be a name
         self.dialect, self.known = dialect, known
-        self._words = table().words
+        self._words = lexicon().words
         self._tokens: dict[str, list[Token]] = {}
         self._has_either = False
 

@@ -1,7 +1,6 @@
 """Lark's terminals and LALR table for the grammar, reshaped for a tight loop."""
 
 import re
-from collections.abc import Callable
 from functools import cache
 from typing import Any, NamedTuple
 
@@ -13,9 +12,15 @@ from ltlkit.syntax.builder import Builder
 
 END = "$END"
 
-# A state maps a terminal to the state to shift to, or to a rule to reduce by; and a rule's name to its `Goto`.
-State = dict[str, Any]
-Rule = tuple[str, int, Callable[..., Any] | None]  # its name, its length, and how to build its value
+
+class State(dict[str, Any]):
+    """Maps a terminal to the state to shift to, or to the rule to reduce by; and a finished rule's name to a `Goto`.
+
+    A rule is a tuple of its name, its length and its method of `Builder`.
+    """
+
+    def __repr__(self) -> str:
+        return f"<State of {list(self)}>"  # dict's own would follow every path through the table, for hours
 
 
 class Goto(dict[str, State]):
@@ -34,39 +39,43 @@ class Goto(dict[str, State]):
         return self[ahead]
 
 
-class Table(NamedTuple):
-    """All that scanning and parsing need from the grammar."""
+class Lexicon(NamedTuple):
+    """The grammar's terminals as regular expressions."""
 
     words: re.Pattern[str]  # cuts text into words and symbols, taking a stray character as one
     terminals: re.Pattern[str]  # matches one of them whole, in the group named after its terminal
     name: re.Pattern[str]  # a bare or quoted name, keywords included
-    starts: dict[str, State]
 
 
 @cache
-def table() -> Table:
-    """Have Lark build the table. That is quick enough to do once in each process."""
-    lark = Lark(SOURCE.read_text(encoding="utf-8"), parser="lalr", lexer="basic", start=["infix", "prefix"])
+def _lark(start: str) -> Lark:
+    """Lark's analysis of the grammar from one start rule, which is quick enough to repeat in each process."""
+    return Lark(SOURCE.read_text(encoding="utf-8"), parser="lalr", lexer="basic", start=start)
+
+
+@cache
+def lexicon() -> Lexicon:
+    """What all dialects scan with."""
+    lark = _lark("infix")
     patterns = {t.name: t.pattern.to_regexp() for t in lark.terminals if t.name not in lark.ignore_tokens}
     name = patterns.pop("NAME")
     words = "|".join([r"[()]", name, *patterns.values(), r'"[\s\S]*', r"\S"])
     terminals = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in [*patterns.items(), ("NAME", name)])
-    return Table(re.compile(words), re.compile(terminals), re.compile(name), _starts(lark.parser.parser._parse_table))
+    return Lexicon(re.compile(words), re.compile(terminals), re.compile(name))
 
 
-def _starts(lalr: Any) -> dict[str, State]:
-    states: dict[int, State] = {number: {} for number in lalr.states}
+@cache
+def first_state(start: str) -> State:
+    """The table for the start rule "infix" or "prefix", as the state from which all others hang."""
+    lalr = _lark(start).parser.parser._parse_table
+    states = {number: State() for number in lalr.states}
     for number, actions in lalr.states.items():
         state = states[number]
         for symbol, (action, arg) in actions.items():
-            if action is not Shift:
-                state[str(symbol)] = (
-                    str(arg.origin.name),
-                    len(arg.expansion),
-                    arg.alias and getattr(Builder, arg.alias),
-                )
-            else:
+            if action is Shift:
                 state[str(symbol)] = states[arg] if symbol.isupper() else Goto(state, states[arg])
-    for number in lalr.end_states.values():
-        states[number][END] = {}  # shifting the end accepts
-    return {start: states[number] for start, number in lalr.start_states.items()}
+            else:
+                build = arg.alias and getattr(Builder, arg.alias)
+                state[str(symbol)] = (str(arg.origin.name), len(arg.expansion), build)
+    states[lalr.end_states[start]][END] = State()  # shifting the end accepts
+    return states[lalr.start_states[start]]

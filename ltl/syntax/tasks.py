@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from ltlkit.errors import LTLError
 from ltlkit.formula import Formula
 from ltlkit.limits import DEFAULT_LIMITS, Limits
-from ltlkit.syntax.files import FilePath, located, numbered_lines
+from ltlkit.syntax.files import FilePath, composed, located, numbered_lines
 from ltlkit.syntax.names import QUOTED, unquote
 from ltlkit.syntax.parser import as_formula, known_names, parse
 from ltlkit.syntax.printer import abbreviate
@@ -63,7 +63,7 @@ def is_named(name: str, formula: Formula) -> bool:
 
 
 def _start(pattern: re.Pattern[str], text: str) -> str:
-    return next(pattern.finditer(text))[0].strip()
+    return composed(next(pattern.finditer(text))[0].strip())
 
 
 def _name(text: str) -> str:

@@ -7,9 +7,9 @@ from typing import Any
 
 from ltlkit.errors import LTLError, ParseError
 from ltlkit.labels import as_label
-from ltlkit.syntax.files import FilePath, located, numbered_lines
+from ltlkit.syntax.files import FilePath, composed, located, numbered_lines
 from ltlkit.syntax.names import bare_or_quoted, unquote
-from ltlkit.syntax.table import table
+from ltlkit.syntax.table import lexicon
 
 Trace = list[frozenset[str]]
 
@@ -17,14 +17,14 @@ Trace = list[frozenset[str]]
 def parse_trace(text: str, propositions: Sequence[str] | None = None) -> Trace:
     """Read labels in braces, `{a}, {a, b}, {}`; one label without them, `a,b`; or one line of JSON."""
     if text.lstrip().startswith("[") or re.match(r'\s*\{\s*"[^"]*"\s*:', text):
-        return _from_json(text, propositions)[0]
-    labels = _braced(text) if text.lstrip().startswith("{") else [parse_names(text)]
+        return _from_json(composed(text), propositions)[0]
+    labels = _braced(composed(text)) if text.lstrip().startswith("{") else [parse_names(text)]
     return [as_label(names, propositions) for names in labels]
 
 
 def parse_names(text: str) -> list[str]:
     """Names, parted by commas or spaces."""
-    return [_name(match) for match in table().words.finditer(text) if match[0] != ","]
+    return [_name(match) for match in lexicon().words.finditer(composed(text)) if match[0] != ","]
 
 
 def trace_text(trace: Iterable[Iterable[str]]) -> str:
@@ -87,7 +87,7 @@ def _unwrap(label: Any) -> Any:
 def _braced(text: str) -> list[list[str]]:
     labels: list[list[str]] = []
     inside = False
-    for match in table().words.finditer(text):
+    for match in lexicon().words.finditer(text):
         if match[0] == ("}" if inside else "{"):
             inside = not inside
             labels += [[]] if inside else []
@@ -102,7 +102,7 @@ def _braced(text: str) -> list[list[str]]:
 
 def _name(match: re.Match[str]) -> str:
     word = match[0]
-    if not table().name.fullmatch(word) or word == '""':
+    if not lexicon().name.fullmatch(word) or word == '""':
         reason = 'Expected a name. Write a trace as {a}, {a, b}, {}, and an unusual name in quotes, as in {"room-1"}.'
         raise ParseError(reason, match.string, match.start(), ("a name",))
     return unquote(word) if word[0] == '"' else word

@@ -1,4 +1,5 @@
 import json
+import os
 import shlex
 import subprocess
 import sys
@@ -80,6 +81,17 @@ def test_check_reads_files(run):
     assert "[red]tea[/red]: success at step 1, on {desk}\n  # until=satisfied" in printed
     assert "stay: failure at step 1, on {desk}\n  # until=end" in printed
     assert [result["step"] for result in run("check 'F a' --trace two.jsonl --json")["results"]] == [0, 2]
+
+
+def test_accents_match_however_they_are_encoded(run, tmp_path):
+    (tmp_path / "mac.jsonl").write_text('["cafe\u0301"]', encoding="utf-8")
+    for arguments in ("'F café' --trace mac.jsonl", "'F café' cafe\u0301", "'F cafe\u0301' {café}"):
+        assert "success at step 0" in run(f"check {arguments}")
+
+
+def test_output_is_utf8_in_any_locale():
+    line = [sys.executable, "-m", "ltlkit", "parse", "F a", "--style", "unicode"]
+    assert subprocess.check_output(line, env=os.environ | {"PYTHONIOENCODING": "ascii"}).decode().startswith("◇a")
 
 
 def test_compare(run):

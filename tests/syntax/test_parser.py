@@ -10,6 +10,7 @@ from ltlkit import FALSE, TRUE, Formula, LTLError, ParseError, from_tuple, parse
 from ltlkit.grammar import SOURCE
 from ltlkit.syntax.parser import as_formula
 from ltlkit.syntax.scanner import scanner
+from ltlkit.syntax.table import first_state
 
 
 def error_of(text, **options):
@@ -205,6 +206,10 @@ def test_the_tight_loop_accepts_what_larks_own_parser_does(dialect, start):
         else:
             accepted += isinstance(parse(text, dialect), Formula)
     assert accepted > 200
+
+
+def test_a_debugger_can_show_the_parsers_state():
+    assert len(repr(first_state("infix"))) < 1000
 
 
 def test_parsing_loads_no_heavy_library():

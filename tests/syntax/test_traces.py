@@ -1,6 +1,7 @@
 import pytest
 
 from ltlkit import LTLError, read_traces
+from ltlkit.syntax.files import composed
 from ltlkit.syntax.traces import parse_trace, trace_text
 
 TRACE = [{"a"}, set(), {"a", "goal"}]
@@ -29,7 +30,7 @@ def test_typed_labels(text, label):
 
 
 def test_printed_traces_read_back(formulas):
-    trace = [formula.propositions for formula in formulas]
+    trace = [set(map(composed, formula.propositions)) for formula in formulas]
     assert parse_trace(trace_text(trace)) == trace
 
 
