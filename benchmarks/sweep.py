@@ -16,7 +16,7 @@ from benchmarks.harness import Row, best_times, speedup
 
 TITLE = "Sweeps"
 QUICK = Path(__file__).parents[1] / "examples" / "quick.toml"
-SEEDS = 20
+SEEDS = 14
 
 
 def rows() -> Iterator[Row]:

@@ -69,10 +69,13 @@ def start():
 
 @pytest.fixture
 def wait_for():
-    def wait_for(condition):
+    """Waits until a condition holds. If a process is to bring that about, its end is a failure."""
+
+    def wait_for(condition, process=None):
         for _ in range(6000):
             if found := condition():
                 return found
+            assert process is None or process.poll() is None
             time.sleep(0.05)
         pytest.fail("it never happened")
 

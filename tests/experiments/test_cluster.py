@@ -22,7 +22,7 @@ def cluster(tmp_path, start, wait_for, monkeypatch):
         (away := tmp_path / "away").mkdir()
         card = away / "scheduler.json"
         scheduler = start("dask", "scheduler", *LOOPBACK, "--port", 0, "--scheduler-file", card, cwd=away)
-        wait_for(lambda: card.exists() and card.read_text().endswith("}"))
+        wait_for(lambda: card.exists() and card.read_text().endswith("}"), scheduler)
         address = json.loads(card.read_text())["address"]
         options = *LOOPBACK, "--nthreads", 1, "--no-nanny", "--local-directory", away
         workers = [start("dask", "worker", address, *options, cwd=away) for _ in range(2)]
@@ -37,7 +37,7 @@ def test_a_worker_killed_midway_changes_nothing(project, cluster, start, wait_fo
     config, out = project.config(gate, seeds=3), tmp_path / "out"
     original = shutil.copytree(project.folder, tmp_path / "original")
     process = start("ltlkit", "run", config, "-o", out, "--scheduler", address)
-    waiting = wait_for(lambda: next(gate.glob("*.waiting"), None))
+    waiting = wait_for(lambda: next(gate.glob("*.waiting"), None), process)
     for file in ("layout.txt", "tasks.ltl", "names.py"):
         Path(file).unlink()
     workers[int(waiting.stem)].kill()
@@ -55,12 +55,12 @@ def test_a_run_that_dask_gives_up_is_reported_and_so_is_a_lost_scheduler(project
 
     gate = project.gate()
     process = start("ltlkit", "run", project.config(gate, seeds=1), "-o", "out", "--scheduler", address)
-    wait_for(lambda: list(gate.glob("*.waiting")))
+    wait_for(lambda: list(gate.glob("*.waiting")), process)
     scheduler.kill()
     assert process.wait() == 1
 
 
 def test_workers_and_a_scheduler_exclude_each_other(project):
     with pytest.raises(LTLError, match="not both"):
-        run_sweep(read_config(project.config()), "out", workers=2, scheduler="tcp://127.0.0.1:1")
+        run_sweep(read_config(project.config()), "out", workers=2, scheduler="never used")
     assert not Path("out").exists()

@@ -46,7 +46,7 @@ def test_after_kill_9_only_what_is_missing_is_done_and_the_results_are_the_same(
     gate = project.gate()
     config = project.config(gate)
     process = start("ltlkit", "run", config, "-o", "broken", "--workers", 2)
-    wait_for(lambda: len(list(gate.glob("*.waiting"))) == len(list(Path("broken").glob("runs/*.json"))) == 2)
+    wait_for(lambda: len(list(gate.glob("*.waiting"))) == len(list(Path("broken").glob("runs/*.json"))) == 2, process)
     process.kill()
     process.wait()
     workers = [int(path.stem) for path in gate.glob("*.waiting")]
