@@ -57,7 +57,7 @@ def compare(
     pair += [read_formula(text, dialect, names, limits) for text in formulas or ()]
     if len(pair) != 2:
         raise LTLError(f"Give two formulas to compare, not {len(pair)}.")
-    trace = counterexample(*pair, limits=limits)
+    trace = counterexample(pair[0], pair[1], limits)
     holds = [formula.holds(trace) for formula in pair] if trace else None
     texts = [formula.to_text(limits=limits) for formula in pair]
     if json:

@@ -40,11 +40,10 @@ def decompose(
 ) -> None:
     """List the subtasks that tasks share, or export their graph as JSON, HOA or a reward machine."""
     from ltlkit.decomposition import Decomposition
-    from ltlkit.output.exports import SUFFIXES, export
 
     if json and format not in (None, "json"):
         raise LTLError(f"Give --json or --format {format}, not both.")
-    format = "json" if json else format or (format_of(output, SUFFIXES) if output else None)
+    format = "json" if json else format or (_export_format(output) if output else None)
     if task and not format:
         raise LTLError("--task picks the task to export. Add --format or -o; or give a task file with --tasks.")
     limits, names = options.read_limits(limit), options.read_propositions(propositions)
@@ -54,10 +53,10 @@ def decompose(
         _print_tasks(d)
         _print_subtasks(d, len(d.subtasks) if list_all else _LISTED, edges)
     elif output:
-        write_file(output, export(d, format, task).encode())
+        write_file(output, d.export(format, task).encode(errors="backslashreplace"))
         print(f"Wrote {visible(str(output))}")
     else:
-        print(export(d, format, task), end="")
+        print(d.export(format, task), end="")
 
 
 def draw(
@@ -94,10 +93,16 @@ def draw(
         print(text or f"Wrote {visible(str(output))}\n", end="")
 
 
+def _export_format(path: Path) -> str:
+    from ltlkit.output.exports import SUFFIXES
+
+    return format_of(path, SUFFIXES)
+
+
 def _print_tasks(d: "Decomposition") -> None:
     alphabet = f"{len(d.alphabet):,} labels" if isinstance(d.alphabet, tuple) else d.alphabet or "any label"
     print(f"Tasks: {len(d.tasks):,}. Subtasks: {len(d.subtasks):,}. Alphabet: {alphabet}.\n")
-    starts = {name: "unsatisfiable" if name in d.unsatisfiable else node for name, node in d.start.items()}
+    starts = {name: "unsatisfiable" if node == d.failure else node for name, node in d.start.items()}
     print_table([("task", "start", "rule"), *((name, starts[name], RULE_TEXTS[d.until[name]]) for name in d.tasks)])
 
 

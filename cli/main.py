@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from collections.abc import Callable
 
 import typer
 
@@ -20,7 +21,7 @@ app = typer.Typer(
 )
 
 # Each command imports its heavy libraries when it runs, so that the others start quickly.
-COMMANDS = [
+COMMANDS: list[Callable[..., None]] = [
     formulas.parse,
     traces.progress,
     traces.check,

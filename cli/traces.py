@@ -95,7 +95,8 @@ def check(
         records.append(run.record() | {"verdict": verdicts[-1], "step": step, "final": final, "holds": holds})
         if not json:
             print(f"{run.title()}: {final} {_when(run.trace, step)}")
-            print(f"  # {RULE_TEXTS[run.monitor.until]}; on the whole trace it {'holds' if holds else 'fails'}")
+            relation = "satisfies" if holds else "violates"
+            print(f"  # {RULE_TEXTS[run.monitor.until]}; the whole trace {relation} the formula")
     if json:
         print_json(results=records)
 

@@ -105,9 +105,9 @@ class AvoidanceSampler(Sampler):
 
 
 def _range(name: str, count: Count) -> tuple[int, int]:
-    match (count, count) if isinstance(count, Integral) else count:
-        case [Integral() as least, Integral() as greatest] if 1 <= int(least) <= int(greatest):
-            return int(least), int(greatest)
+    pair = count if isinstance(count, tuple | list) else (count, count)
+    if len(pair) == 2 and all(isinstance(end, Integral) for end in pair) and 1 <= pair[0] <= pair[1]:
+        return int(pair[0]), int(pair[1])
     raise LTLError(f"{name} must be a positive number or a pair (least, greatest), not {count!r}.")
 
 

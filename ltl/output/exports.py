@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 import json
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any
 
 from ltlkit.errors import LTLError, unknown
+from ltlkit.formula import Formula
 from ltlkit.output.hoa import to_hoa
 from ltlkit.output.reward_machine import to_reward_machine
 from ltlkit.output.walk import edges_within_limit
@@ -43,11 +45,12 @@ def export(decomposition: Decomposition, format: str, task: str | None = None) -
 
 def to_json(d: Decomposition) -> dict[str, Any]:
     """The whole graph as plain data, with formulas and guards as text."""
-    transitions = edges_within_limit(d.transitions, d.limits)
+    transitions = list(map(edges_within_limit(d.transitions, d.limits), range(d.success)))  # refuses before printing
+    text = cache(partial(Formula.to_text, limits=d.limits))
     edges = [
-        {"from": node, "to": target, "guard": guard.to_text(limits=d.limits), "accepts": accepts}
-        for node in range(d.success)
-        for (target, accepts), guard in transitions(node).items()
+        {"from": node, "to": target, "guard": text(guard), "accepts": accepts}
+        for node, leaving in enumerate(transitions)
+        for (target, accepts), guard in leaving.items()
     ]
     return {
         "format": "ltlkit-decomposition",
@@ -55,10 +58,10 @@ def to_json(d: Decomposition) -> dict[str, Any]:
         "propositions": sorted(d.propositions),
         "alphabet": list(map(sorted, d.alphabet)) if isinstance(d.alphabet, tuple) else d.alphabet,
         "tasks": [
-            {"name": name, "formula": task.to_text(limits=d.limits), "until": d.until[name], "start": d.start[name]}
+            {"name": name, "formula": text(task), "until": d.until[name], "start": d.start[name]}
             for name, task in d.tasks.items()
         ],
-        "subtasks": [subtask.to_text(limits=d.limits) for subtask in d.subtasks],
+        "subtasks": list(map(text, d.subtasks)),
         "success": d.success,
         "failure": d.failure,
         "edges": edges,

@@ -10,8 +10,8 @@ from ltlkit.syntax.printer import STYLES
 
 def tree_diagram(tasks: Mapping[str, Formula], limits: Limits) -> Diagram:
     """One tree for each task, under its name."""
-    if sum(2 * formula.size + 1 for formula in tasks.values()) > limits.picture:
-        raise limits.exceeded("picture", "The number of nodes and edges in the syntax tree")
+    if sum(formula.size + 1 for formula in tasks.values()) > limits.picture:
+        raise limits.exceeded("picture", "The number of nodes in the syntax tree")
     diagram = Diagram([], [], [], is_tree=True)
     for name, formula in tasks.items():
         diagram.nodes.append(Node(wrap(str(name), 40), "start"))

@@ -53,7 +53,7 @@ def _leaf(node: object) -> Formula | None:
             return TRUE if node else FALSE
         case str():
             return _CONSTANTS.get(node) or prop(node)
-        case ["prop", name]:
+        case ["prop", str(name)]:
             return prop(name)
         case [str(), _, *_]:
             return None

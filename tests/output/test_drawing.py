@@ -102,9 +102,10 @@ def test_graphviz_survives_blank_lines():
 def test_large_pictures_are_refused():
     d = decompose([f"F a{i}" for i in range(300)], "exclusive")
     assert d._repr_svg_() is None
-    for thing, limits in [(d, Limits(picture=500)), (parse("G[0:9] F[0:9] " * 20 + "a"), None)]:
-        with pytest.raises(LimitError, match="picture"):
-            draw({"task": thing} if limits is None else thing, limits=limits)
+    with pytest.raises(LimitError, match="picture"):
+        draw(d, limits=Limits(picture=500))
+    with pytest.raises(LimitError, match="picture"):
+        draw({"task": "G[0:9] F[0:9] " * 20 + "a"})
 
 
 def test_a_deep_tree():

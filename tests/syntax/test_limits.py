@@ -1,5 +1,7 @@
 import copy
 import pickle
+from dataclasses import asdict
+from pathlib import Path
 
 import pytest
 
@@ -84,3 +86,8 @@ def test_limits_can_be_raised_and_are_checked():
     assert parse("X[2000] a", limits=Limits(bound=2000)).depth == 2000
     with pytest.raises(LTLError, match="positive"):
         Limits(nesting=0)
+
+
+def test_the_manual_states_every_default():
+    manual = (Path(__file__).parents[2] / "docs" / "syntax.md").read_text(encoding="utf-8")
+    assert [name for name, value in asdict(Limits()).items() if f"| `{name}` | {value:,} |" not in manual] == []
