@@ -29,7 +29,7 @@ import numpy as np
 
 from benchmarks.harness import Row, best_times, duration, speedup
 from benchmarks.logic_client import Peer, peer
-from ltlkit import Monitor, decompose, parse
+from ltlkit import LimitError, Monitor, decompose, parse
 from ltlkit.samplers import AvoidanceSampler, PartiallyOrderedSampler, Sampler
 
 TITLE = "The logic engine"
@@ -136,6 +136,15 @@ def batched_row() -> Row:
     return speedup(f"Batched step: {size / ours / 1e6:.0f} million a second", ours, bare, "0.5x, or 50 million")
 
 
+def refusal_row(name: str, text: str, alphabet: str | None) -> Row:
+    start = time.process_time()
+    try:
+        decompose(text.replace("#", ""), alphabet)
+    except LimitError:
+        return Row(f"Refusal: {name}", duration(time.process_time() - start), goal="10 s")
+    raise RuntimeError(f"{name} was not refused.")
+
+
 def rows() -> Iterator[Row]:
     with peer() as run:
         yield from translation_rows(run)
@@ -144,3 +153,6 @@ def rows() -> Iterator[Row]:
     yield batched_row()
     large = seconds(lambda: decompose(goals(17).replace("#", ""), "exclusive").table)
     yield Row("Table: 17 unordered goals, 131,071 subtasks", duration(large))
+    yield refusal_row("40 unordered goals, exclusive", goals(40), "exclusive")
+    yield refusal_row("40 unordered goals, no alphabet", goals(40), None)
+    yield refusal_row("`F(a & X[40] b)`", "F(a & X[40] b)", None)

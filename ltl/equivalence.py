@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterator
 from typing import Any
 
+from ltlkit.automata.compile import Compiled, compile_tasks
 from ltlkit.automata.memo import Budget
 from ltlkit.automata.sample import sample
 from ltlkit.automata.search import Search
@@ -30,7 +31,7 @@ def equivalent(first: Any, second: Any, limits: Limits = DEFAULT_LIMITS) -> bool
     try:
         return proved_equivalent(f, g, Budget(3 * limits.search))
     except LimitError:
-        return _shortest_by_graph(make("xor", (f, g)), limits) is None
+        return len(set(_graph([f, g], False, limits).starts)) == 1
 
 
 def proved_equivalent(f: Formula, g: Formula, budget: Budget) -> bool:
@@ -46,16 +47,15 @@ def counterexample(first: Any, second: Any, limits: Limits = DEFAULT_LIMITS) -> 
         traces = [trace for difference in _differences(f, g) if (trace := _Query(difference, budget).shortest())]
         shortest = min(traces, key=len, default=None)
     except LimitError:
-        shortest = _shortest_by_graph(differ, limits)
+        shortest = _graph([differ], True, limits).shortest_success()
     return shortest and _thinned(shortest, differ)
 
 
-def _shortest_by_graph(formula: Formula, limits: Limits) -> list[Label] | None:
-    """A shortest trace that satisfies a formula. The graph is small for many formulas that are hard to search."""
-    from ltlkit.automata.compile import compile_tasks
-
+def _graph(formulas: list[Formula], stop: bool, limits: Limits) -> Compiled:
+    """The minimal graph, which is small for many formulas that are hard to search."""
+    terms = Terms().positive
     try:
-        return compile_tasks([(Terms().positive[formula], True)], names_in(formula), None, limits).shortest_success()
+        return compile_tasks([(terms[formula], stop) for formula in formulas], names_in(*formulas), None, limits)
     except LimitError:
         raise limits.exceeded("subtasks", "The graph for comparing these formulas") from None
 

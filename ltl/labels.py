@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from functools import lru_cache
 from numbers import Real
 from reprlib import repr as brief
 from typing import Any
@@ -10,6 +11,7 @@ from typing import Any
 from ltlkit.errors import LTLError, unknown
 
 Label = frozenset[str]
+Declared = tuple[str, ...] | frozenset[str] | None  # propositions, as `as_propositions` gives them
 EMPTY: Label = frozenset()
 _FORMS = "Give a collection of names, a mapping from name to bool, or a 0/1 vector over declared `propositions`."
 
@@ -44,7 +46,7 @@ def _from_items(label: Any, propositions: Collection[str] | None) -> set[str]:
     if all(isinstance(item, str) for item in items):
         return set(items)
     bits = [_bit(item, label) for item in items]
-    if propositions is None or isinstance(propositions, Set):
+    if propositions is None or isinstance(propositions, (set, frozenset)):
         raise LTLError(f"The label {brief(label)} is a vector: declare `propositions`, as a list in the same order.")
     if len(bits) != len(propositions):
         raise LTLError(f"The label {brief(label)} has {len(bits)} entries for {len(propositions)} propositions.")
@@ -68,13 +70,16 @@ def as_trace(trace: Any, propositions: Collection[str] | None = None) -> list[La
     return labels
 
 
-def as_propositions(propositions: Iterable[str] | None) -> Collection[str] | None:
+def as_propositions(propositions: Iterable[str] | None) -> Declared:
     """Declared names as a tuple, or as a frozenset if they came in no order. A bare string is one name."""
     if propositions is None:
         return None
     if isinstance(propositions, str):
         return (propositions,)
-    return frozenset(propositions) if isinstance(propositions, (set, frozenset)) else tuple(propositions)
+    names = tuple(propositions) if isinstance(propositions, Iterable) else (propositions,)
+    if not all(isinstance(name, str) for name in names):
+        raise LTLError(f"Propositions must be a collection of names, not {brief(propositions)}.")
+    return frozenset(names) if isinstance(propositions, (set, frozenset)) else names
 
 
 def show(label: Label) -> str:
@@ -97,7 +102,7 @@ class Alphabet:
         letters: The declared labels with unused names dropped; None if any label can occur.
     """
 
-    def __init__(self, declared: Any, used: Label, propositions: Collection[str] | None = None) -> None:
+    def __init__(self, declared: Any, used: Label, propositions: Declared = None) -> None:
         self.used = used
         self.propositions = propositions
         self.declared = _declared(declared, propositions)
@@ -121,12 +126,18 @@ class Alphabet:
         return "which allows " + ", ".join(map(show, letters[:12])) + (", ..." if len(letters) > 12 else "")
 
 
-def _declared(alphabet: Any, propositions: Collection[str] | None) -> str | tuple[Label, ...] | None:
+def _declared(alphabet: Any, propositions: Declared) -> str | tuple[Label, ...] | None:
     if alphabet is None or (isinstance(alphabet, str) and alphabet == "exclusive"):
         return alphabet
     if isinstance(alphabet, (str, bytes, Mapping)) or not isinstance(alphabet, Iterable):
         raise LTLError(f'An alphabet is None, "exclusive" or a list of labels, not {brief(alphabet)}.')
-    labels = {as_label(label, propositions) for label in alphabet}
+    labels = tuple([label if type(label) is frozenset else as_label(label, propositions) for label in alphabet])
     if not labels:
         raise LTLError("An alphabet needs at least one label.")
-    return tuple(sorted(labels, key=lambda label: (len(label), sorted(label))))
+    return _in_order(labels, propositions)
+
+
+@lru_cache(maxsize=16)  # a world's alphabet comes again with every sampled task
+def _in_order(labels: tuple[Label, ...], propositions: Declared) -> tuple[Label, ...]:
+    checked = {as_label(label, propositions) for label in labels}
+    return tuple(sorted(checked, key=lambda label: (len(label), sorted(label))))

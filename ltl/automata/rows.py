@@ -63,7 +63,7 @@ class Listed:
         self.states = states
         self.letters = letters
         self.lost, self.won = self.constant(LOST), self.constant(WON)
-        self._cost = 2 + len(letters) / 8
+        self._cost = 2 + len(letters) / 5
 
     def constant(self, outcome: int) -> list[int]:
         return [outcome] * len(self.letters)

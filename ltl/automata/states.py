@@ -112,9 +112,9 @@ class States:
 
     def _absorb(self, clauses: Clauses, more: Iterable[int]) -> int:
         """The disjunction of a state's clauses and some more."""
-        kept = list(clauses)
+        kept, comparison = list(clauses), (1 + len(self.atoms) / 500) / 12
         for new in more:
-            self.budget.spend(0.5 + len(kept) / 12)
+            self.budget.spend(0.5 + len(kept) * comparison)
             for old in kept:
                 if old & new == old:
                     break

@@ -4,6 +4,7 @@ import pytest
 
 from ltlkit import LimitError, Limits, Monitor, counterexample, decompose, parse, to_sympy
 from ltlkit.automata.guards import cubes
+from ltlkit.equivalence import equivalent
 
 XOR = " xor ".join(f"p{i}" for i in range(60))
 
@@ -93,6 +94,8 @@ def test_a_sixty_way_xor():
 def test_a_comparison_that_is_hard_to_search_is_settled_by_a_graph(sequence):
     hasty = Limits(search=1)
     assert counterexample(sequence(20), sequence(20).replace("F", "F F"), hasty) is None
+    assert equivalent(sequence(20), sequence(20).replace("F", "F F"), hasty)
+    assert not equivalent("X[300] a", "X[301] a", hasty)
     assert counterexample(sequence(3, "X "), sequence(2, "X "), hasty) == [{"p0"}, {"p1"}]
 
 
