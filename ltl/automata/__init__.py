@@ -1,0 +1,1 @@
+"""The inside of the logic engine. `docs/meaning.md` shows how the modules fit together."""

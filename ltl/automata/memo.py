@@ -86,7 +86,7 @@ class Budget:
     @classmethod
     def for_graph(cls, limits: Limits, refusal: Callable[[], LimitError]) -> Budget:
         """Enough to explore a graph of `limits.subtasks` nodes."""
-        return cls(1_000_000 + 35 * limits.subtasks, refusal)
+        return cls(500_000 + 30 * limits.subtasks, refusal)
 
     def spend(self, work: float) -> None:
         self.left -= work
