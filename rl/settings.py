@@ -14,6 +14,8 @@ class Settings:
 
     Attributes:
         gamma: The discount.
+        upkeep: What a task judged at the end is paid, in all, for staying satisfied for ever: `upkeep * (1 - gamma)`
+            at each step on which stopping would succeed. A network learns too little from the last step alone.
         epsilon: The chance of a random action.
         epsilon_steps: The steps over which that chance first falls from 1 to `epsilon`.
         explore: Whether every other episode seeks out the least tried actions, whatever the task.
@@ -30,6 +32,7 @@ class Settings:
     """
 
     gamma: float = 0.9
+    upkeep: float = 0.0
     epsilon: float = 0.1
     epsilon_steps: int = 0
     explore: bool = True
@@ -44,7 +47,7 @@ class Settings:
     turn_limit: int = 50_000
 
     def __post_init__(self) -> None:
-        _check(self, Real, 0, 1, "gamma", "epsilon", "pass_rate")
+        _check(self, Real, 0, 1, "gamma", "upkeep", "epsilon", "pass_rate")
         _check(self, Integral, 0, math.inf, "epsilon_steps", "replay", "sweeps", "warmup", "turn_steps")
         _check(self, Integral, 1, math.inf, "update_every", "capacity", "turn_limit")
         if self.episode_steps is not None:
@@ -59,13 +62,14 @@ class Settings:
 
 _BY_LEARNER: dict[str | None, dict[str, Any]] = {
     "tabular": {"replay": 16},
-    "dqn": {"gamma": 0.95, "replay": 128, "sweeps": 500, "update_every": 5, "warmup": 100},
+    "dqn": {"gamma": 0.95, "upkeep": 1.0, "replay": 128, "sweeps": 500, "update_every": 5, "warmup": 100},
     None: {},
 }
 _PRESETS: dict[str, dict[str, Any]] = {
     "default": {},
     "paper": {
         "gamma": 0.9,
+        "upkeep": 0.0,
         "epsilon": 0.02,
         "epsilon_steps": 5_000,
         "explore": False,

@@ -12,6 +12,7 @@ from ltlkit.errors import LimitError, LTLError
 from ltlkit.rl.learners.protocol import Observations
 
 MOST_CATEGORIES = 100_000
+MOST_HOT = 20.0
 MOST_WHITENED = 128
 MOST_DEVIATIONS = 5.0
 SHRINKAGE = 0.1
@@ -42,13 +43,16 @@ class Pixels(nn.Module):
 
 
 class OneHot(nn.Module):
-    """Categories, as one 0/1 vector for each, end to end."""
+    """Categories, as one vector for each, end to end: all 0 but for one entry of 1.
+
+    With `normalise` that entry is larger, to weigh as much as a standardised vector of that length would.
+    """
 
     starts: Tensor
     sizes: Tensor
     offsets: Tensor
 
-    def __init__(self, sizes: Any, starts: Any) -> None:
+    def __init__(self, sizes: Any, starts: Any, normalise: bool) -> None:
         super().__init__()
         sizes = np.ravel(sizes).astype(np.int64)
         self.shape = (int(sizes.sum()),)
@@ -57,6 +61,7 @@ class OneHot(nn.Module):
                 f"The deep learner takes at most {MOST_CATEGORIES:,} discrete values, and this world has "
                 f"{self.shape[0]:,}. Observe features in a Box instead."
             )
+        self.hot = min(math.sqrt(sizes.mean()), MOST_HOT) if normalise else 1.0
         for name, values in (("starts", np.ravel(starts)), ("sizes", sizes), ("offsets", sizes.cumsum() - sizes)):
             self.register_buffer(name, torch.tensor(values, dtype=torch.int64), persistent=False)
 
@@ -64,7 +69,7 @@ class OneHot(nn.Module):
         places = batch.reshape(len(batch), len(self.sizes)).long() - self.starts
         if ((places < 0) | (places >= self.sizes)).any():
             raise LTLError("An observation is outside the world's observation space.")
-        return torch.zeros(len(batch), *self.shape, device=batch.device).scatter_(1, places + self.offsets, 1.0)
+        return torch.zeros(len(batch), *self.shape, device=batch.device).scatter_(1, places + self.offsets, self.hot)
 
 
 class Raw(nn.Module):
@@ -150,7 +155,7 @@ class Encoder(nn.Module):
         if isinstance(space, spaces.Dict | spaces.Tuple):
             self.keys = list(space.spaces if isinstance(space, spaces.Dict) else range(len(space)))
             parts = [space[key] for key in self.keys]
-        readers = [_reader(part) for part in parts]
+        readers = [_reader(part, normalise) for part in parts]
         self.shapes = [reader.shape for reader in readers]
         self.images = [is_image(part) for part in parts]
         self.readers = nn.ModuleList(readers)
@@ -185,13 +190,13 @@ def _normaliser(shape: tuple[int, ...], image: bool) -> Standardiser:
     return Whitener(shape[0]) if len(shape) == 1 and shape[0] <= MOST_WHITENED else Standardiser(shape)
 
 
-def _reader(space: Space) -> Pixels | OneHot | Raw:
+def _reader(space: Space, normalise: bool) -> Pixels | OneHot | Raw:
     if is_image(space):
         return Pixels(space)
     if isinstance(space, spaces.Discrete):
-        return OneHot(space.n, space.start)
+        return OneHot(space.n, space.start, normalise)
     if isinstance(space, spaces.MultiDiscrete):
-        return OneHot(space.nvec, space.start)
+        return OneHot(space.nvec, space.start, normalise)
     if isinstance(space, spaces.Box | spaces.MultiBinary):
         return Raw(space)
     raise LTLError(
