@@ -15,8 +15,6 @@ from ltlkit.rl.learners.networks import CallersTrunk, SeparateNetworks, SharedNe
 from ltlkit.rl.learners.neural import NeuralLearner, action_count, seeded, usable_device
 from ltlkit.rl.learners.protocol import Observations
 
-NORMALISING_PERIOD = 20
-
 
 class DQNLearner(NeuralLearner):
     """A deep Q-network with one trunk for all heads.
@@ -60,11 +58,6 @@ class DQNLearner(NeuralLearner):
     def q_values(self, observations: Observations) -> np.ndarray:
         """The values, as `[batch, heads, actions]`. Averaged weights give them, free of the latest steps' jitter."""
         return self.target_values(observations)
-
-    def update(self, observations: Observations, actions: np.ndarray, targets: np.ndarray) -> None:
-        if self.updates % NORMALISING_PERIOD == 0:
-            self.encoder.observe(observations)
-        super().update(observations, actions, targets)
 
     def _catching_up(self) -> float:
         return max(self.averaging, 5 / (self.updates + 4))  # the first weights are soon forgotten

@@ -138,6 +138,8 @@ def _convolutions(channels: int, height: int, width: int) -> nn.Module:
     side = max(height, width)
     while side > 8:
         stride, filters = (4 if side > 32 else 2), min(16 * 2 ** (len(layers) // 2), 64)
-        layers.extend([nn.Conv2d(channels, filters, stride + 1, stride, stride // 2), nn.ReLU(inplace=True)])
+        convolution = nn.Conv2d(channels, filters, stride + 1, stride, stride // 2)
+        nn.init.kaiming_normal_(convolution.weight)  # torch's default fades a small sprite away, layer by layer
+        layers.extend([convolution, nn.ReLU(inplace=True)])
         side, channels = math.ceil(side / stride), filters
     return layers

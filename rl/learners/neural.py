@@ -15,6 +15,9 @@ from ltlkit.rl.learners.encoding import Encoder, as_tensor
 from ltlkit.rl.learners.networks import SeparateNetworks, SharedNetwork
 from ltlkit.rl.learners.protocol import Observations
 
+NORMALISING_PERIOD = 20
+SMALL_NETWORK = 1_000_000
+
 
 class NeuralLearner:
     """Fits a Q-network to an agent's targets with Adam, and keeps a lagging copy (Mnih et al., Nature 2015)."""
@@ -38,6 +41,7 @@ class NeuralLearner:
         self._means = {name: torch.zeros_like(weights) for name, weights in self._trained.items()}
         self._squares = copy.deepcopy(self._means)
         self._steps = {name: torch.zeros((), device=self.device) for name in self._trained}
+        self._pairs: list[tuple[Tensor, Tensor]] = []  # each lagging parameter, and the one that it follows
         self.add_heads(heads)
 
     def q_values(self, observations: Observations) -> np.ndarray:
@@ -56,11 +60,14 @@ class NeuralLearner:
         def slopes(outputs: Tensor) -> Tensor:
             return torch.zeros_like(outputs).scatter_(2, taken, self._slopes(outputs.gather(2, taken), wanted))
 
-        self._descend(self.network.gradients(self.encoder(observations), slopes))
-        self.updates += 1
-        if share := self._catching_up():
-            for lagging, current in self._pairs:
-                lagging.lerp_(current, share)
+        with self._threads():
+            if self.updates % NORMALISING_PERIOD == 0:
+                self.encoder.observe(observations)
+            self._descend(self.network.gradients(self.encoder(observations), slopes))
+            self.updates += 1
+            if share := self._catching_up():
+                for lagging, current in self._pairs:
+                    lagging.lerp_(current.detach(), share)
 
     def add_heads(self, n: int) -> None:
         """Append `n` heads, and keep the others as they are."""
@@ -75,7 +82,8 @@ class NeuralLearner:
             self._trained[name] = self.network.get_parameter(name)
             for moments in (self._means, self._squares):
                 moments[name] = torch.cat([moments[name], torch.zeros_like(rows)])
-        self._pairs = [(self.target.get_parameter(name), weights.detach()) for name, weights in self._trained.items()]
+        self._pairs = [(self.target.get_parameter(name), weights) for name, weights in self._trained.items()]
+        self._small = not any(self.encoder.images) and sum(map(torch.numel, self._trained.values())) < SMALL_NETWORK
         self.heads += n
 
     def state(self) -> dict[str, np.ndarray]:
@@ -110,8 +118,21 @@ class NeuralLearner:
         """The loss's derivative by each output: here, of half the summed squared error."""
         return outputs - targets
 
+    @contextmanager
+    def _threads(self) -> Iterator[None]:
+        """Keep a small network on one thread: on a busy machine, several spend their time waiting for each other."""
+        threads = torch.get_num_threads()
+        if threads == 1 or not self._small:
+            yield
+            return
+        torch.set_num_threads(1)
+        try:
+            yield
+        finally:
+            torch.set_num_threads(threads)
+
     def _evaluate(self, network: nn.Module, observations: Observations) -> np.ndarray:
-        with torch.no_grad():
+        with torch.no_grad(), self._threads():
             return self._values(network(self.encoder(observations))).cpu().numpy()
 
     @torch.no_grad()

@@ -1,5 +1,7 @@
 """The two deep learners on their own."""
 
+import pickle
+
 import numpy as np
 import pytest
 from gymnasium import spaces
@@ -78,6 +80,16 @@ def test_a_seed_fixes_everything_and_the_global_generator_is_left_alone(kind):
     assert not same_state(first, other)
 
 
+def test_the_callers_thread_count_changes_nothing_and_is_kept():
+    before, learners = torch.get_num_threads(), []
+    for threads in (2, 1):
+        torch.set_num_threads(threads)
+        learners.append(train(DQNLearner(FEATURES, ACTIONS, 2), FEATURES, range(3)))
+        assert torch.get_num_threads() == threads
+    torch.set_num_threads(before)
+    assert same_state(*learners)
+
+
 @both
 def test_resumes_bit_for_bit(kind):
     space = SPACES["dict"]
@@ -88,6 +100,13 @@ def test_resumes_bit_for_bit(kind):
     resumed = kind(space, ACTIONS, 3, seed=9)
     resumed.load_state(saved)
     assert same_state(train(resumed, space, range(15, 105)), unbroken)
+
+
+@both
+def test_goes_on_learning_after_a_trip_to_another_process(kind):
+    learner = kind(FEATURES, ACTIONS, 1)
+    sent = pickle.loads(pickle.dumps(learner))
+    assert same_state(train(sent, FEATURES, range(100)), train(learner, FEATURES, range(100)))
 
 
 @both
