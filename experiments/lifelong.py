@@ -13,7 +13,7 @@ import numpy as np
 
 from ltlkit.envs.four_rooms import BASE_TASKS, GOALS, FourRooms
 from ltlkit.errors import LTLError, unknown
-from ltlkit.experiments.lifelong_regret import regrets
+from ltlkit.experiments.lifelong_regret import goal_values, regrets
 from ltlkit.rl.lifelong.baselines import MaxQInit, QLearning
 from ltlkit.rl.lifelong.sopgol import SOPGOL
 from ltlkit.rl.settings import check_number
@@ -85,6 +85,15 @@ def run_lifelong(
     if save is not None:
         solver.save(save, notes)
     return rows
+
+
+def composition_regret(slip: float, tasks: int = 100, gamma: float = 0.9) -> float:
+    """The mean regret of composing exact values, over sampled tasks: what slip costs with no error of learning."""
+    reaching = goal_values(FourRooms(range(len(GOALS)), slip).tables, gamma)
+    return fmean(
+        regrets(FourRooms(goals, slip).tables, reaching[..., goals].max(axis=2).argmax(axis=1), gamma).mean()
+        for _, goals in task_sequence("sampled", tasks, 0)
+    )
 
 
 def grouped(rows: Iterable[Row], *columns: str) -> dict[tuple[Any, ...], list[Row]]:

@@ -26,3 +26,13 @@ def policy_values(tables: Tables, actions: np.ndarray, gamma: float) -> np.ndarr
         moves, (states[:, None], tables.next_state[states, actions]), chances * ~tables.terminated[states, actions]
     )
     return np.linalg.solve(np.eye(len(states)) - gamma * moves, (chances * tables.reward[states, actions]).sum(axis=1))
+
+
+def goal_values(tables: Tables, gamma: float) -> np.ndarray:
+    """The optimal `[state, action, goal]` values, where only ending at that goal pays."""
+    own = tables.goal[tables.next_state][..., None] == np.arange(tables.goal.max() + 1)
+    paid = np.einsum("sak,sakg->sag", tables.probability * tables.reward, own)
+    onward, q, before = gamma * tables.probability * ~tables.terminated, paid, np.inf
+    while np.abs(q - before).max() > ROUNDING:
+        before, q = q, paid + np.einsum("sak,sakg->sag", onward, q.max(axis=1)[tables.next_state])
+    return q

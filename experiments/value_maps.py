@@ -59,6 +59,6 @@ def _draw(axes: Axes, grid: Any, q: np.ndarray, scale: Normalize) -> AxesImage:
     image = axes.imshow(shades, cmap=SHADES, norm=scale)
     places, arrows = cells[moving].T[::-1], moves[moving].T[::-1]
     axes.quiver(*places, *arrows, color=ink[moving], angles="xy", scale_units="xy", scale=1.6, pivot="mid", width=0.007)
-    axes.scatter(*cells[~moving].T[::-1], color="#c2185b", s=22)
+    axes.scatter(cells[~moving, 1], cells[~moving, 0], color="#c2185b", s=22)
     axes.set_axis_off()
     return image

@@ -153,7 +153,8 @@ class _CompiledRun(_TableRun):
         while not self.finished and self.steps < budget:
             values.memory.make_room(min(ROUND_STEPS + limit, tables.next_state.size))
             span = self.steps, self._round_end, budget
-            self.steps = _round(*values.arrays(), values.rng, dynamics, world.rng, events, fixed, span)
+            table, experience, effects = values.arrays()
+            self.steps = _round(table, experience, effects, values.rng, dynamics, world.rng, events, fixed, span)
             self._end()
             yield
 

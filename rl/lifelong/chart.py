@@ -5,9 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from ltlkit.rl.experience import Experience
 from ltlkit.rl.exploration import NOTHING, explore_up_to
 from ltlkit.rl.lifelong.goals import NO_GOAL
 from ltlkit.rl.lifelong.payoffs import check_step_reward
+from ltlkit.rl.memory import DistinctMemory
 from ltlkit.rl.sweeping import back_up_all, sweep
 from ltlkit.rl.targets import Events
 from ltlkit.rl.values import HeadValues
@@ -29,12 +31,13 @@ class Chart:
     """
 
     def __init__(self, values: HeadValues, confirmed: bool = False) -> None:
-        self.memory: Any = values.memory
+        memory: Any = values.memory
+        self.memory: DistinctMemory = memory
         self.tries, self.confirmed = 1, confirmed
         self._values = values
         self._spent: set[int] = set()  # states from which no action that wants trying can be reached
         self._routes, self._routed = np.zeros(0), -1
-        goals, outcomes = list(values.events.numbers), self.memory.experience.outcomes[1 : len(self.memory) + 1]
+        goals, outcomes = list(values.events.numbers), memory.experience.outcomes[1 : len(memory) + 1]
         known = outcomes[["state", "action", "next_state", "event", "reward"]].tolist()
         self._rewards = {(*move, goals[event]): reward for *move, event, reward in known}
 
@@ -117,12 +120,12 @@ class Chart:
 
     def _plan(self) -> np.ndarray:
         """`[state, goal, action]`: the expected discount on reaching the goal, whatever steps and goals pay."""
-        met = self._values.events.numbers
+        met: dict[Any, int] = self._values.events.numbers
         goals = np.arange(max(met, default=NO_GOAL) + 1)
         events = Events(lambda goal: (goals == goal, np.full(len(goals), goal != NO_GOAL), goals), ROUTE_GAMMA)
         events.numbers = met
         events.refresh(len(goals))
-        experience = self.memory.experience._make(array.copy() for array in self.memory.experience)
+        experience = Experience(*(array.copy() for array in self.memory.experience))
         experience.outcomes["reward"] = 0.0
         table, scratch = np.zeros((*experience.pairs.shape, len(goals))), np.empty((2, len(goals)))
         back_up_all(table, experience, events.effects, scratch)

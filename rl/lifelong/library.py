@@ -38,11 +38,11 @@ class Library(Sequence[Skill]):
     def __init__(self, namer: GoalNamer | None = None) -> None:
         self.goals = Goals(namer)
         self.payoffs = Payoffs()
-        self.desirable = np.zeros((FIRST_SKILL, 0), bool)
+        self.desirable: np.ndarray = np.zeros((FIRST_SKILL, 0), bool)
         self.settled = False
         self.minimum = ExtendedValues(self, lambda stack: stack[MIN])
         self.maximum = ExtendedValues(self, lambda stack: stack[MAX])
-        self._heads = np.zeros((FIRST_SKILL, 0), int)
+        self._heads: np.ndarray = np.zeros((FIRST_SKILL, 0), int)
         self._skills: dict[str, Skill] = {}
 
     def __len__(self) -> int:

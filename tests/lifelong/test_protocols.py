@@ -10,9 +10,9 @@ from matplotlib.quiver import Quiver
 
 from ltlkit import LTLError
 from ltlkit.envs.four_rooms import FourRooms
-from ltlkit.experiments.lifelong import run_lifelong, summarise
+from ltlkit.experiments.lifelong import composition_regret, run_lifelong, summarise
 from ltlkit.experiments.lifelong_plots import plot_lifetime
-from ltlkit.experiments.lifelong_regret import regrets
+from ltlkit.experiments.lifelong_regret import goal_values, regrets
 from ltlkit.experiments.value_maps import four_rooms_maps, plot_value_maps
 from ltlkit.rl.lifelong.baselines import MaxQInit, QLearning
 
@@ -39,6 +39,11 @@ def test_regret_is_the_share_of_value_lost(exact):
     tables, best = FourRooms([0]).tables, exact([0])[:, 0].argmax(axis=1)
     assert regrets(tables, best, 0.9).max() < 1e-9
     assert regrets(tables, np.zeros(104, int), 0.9) == pytest.approx(1)
+
+
+def test_composing_exact_values_loses_only_under_slip(exact):
+    np.testing.assert_allclose(goal_values(FourRooms([5], 0.2).tables, 0.9).swapaxes(1, 2), exact([5], 0.2), atol=1e-9)
+    assert composition_regret(0.0, 5) < 1e-12 and 1e-6 < composition_regret(0.3, 5) < 0.05
 
 
 @pytest.mark.parametrize("steps", [None, 1234])
