@@ -41,7 +41,7 @@ class Agent:
         labeller: `(observation, info) -> label`, for a world with no `info["label"]`.
         propositions: The names that labels can hold, if the world does not declare them.
         alphabet: The labels that can occur, likewise.
-        **settings: Any field of `Settings`; with `"dqn"`, also `device` and `trunk`.
+        **settings: Any field of `Settings`; with `"dqn"`, also `device`, `trunk` and `hidden`.
     """
 
     episode_type: type[Episode] = Episode

@@ -5,12 +5,9 @@ Toro Icarte, Klassen, Valenzano and McIlraith, "Teaching Multiple Tasks to an RL
 
 from typing import Any
 
-import numpy as np
-
 from ltlkit.rl import compiled
 from ltlkit.rl.policy import Policy
 from ltlkit.rl.task_agent import TaskAgent, TaskEpisode
-from ltlkit.rl.task_events import TaskEvent, task_effects
 from ltlkit.rl.world import Step
 
 
@@ -39,9 +36,6 @@ class LPOPL(TaskAgent):
     def _grow(self) -> None:
         self.values.add_heads(len(self.decomposition.subtasks) - self.values.heads)
         self.values.settle()
-
-    def _meaning(self, event: TaskEvent) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        return task_effects(self.decomposition, event)
 
     def _run(self, last_step: int) -> None:
         if compiled.suits(self):

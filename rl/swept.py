@@ -29,10 +29,6 @@ class SweptValues(HeadValues):
         memory = DistinctMemory(learner.states, int(action_space.n))
         super().__init__(learner, memory, observation_space, meaning, settings, seed)
 
-    @property
-    def reach(self) -> int:
-        return int(self.memory.experience.totals["longest_route"][0])
-
     def refresh(self) -> None:
         super().refresh()
         back_up_all(*self.arrays(), self._scratch)

@@ -129,9 +129,13 @@ class TaskAgent(Agent):
             return self._starts.index(start)
         return next(index for index in range(len(self._starts)) if start in self._subtasks_of(index))
 
+    def _meaning(self, event: TaskEvent) -> tuple[Any, Any, Any]:
+        """Every subtask's reward, done flag and next subtask."""
+        return task_effects(self.decomposition, event, self.settings.upkeep * (1 - self.settings.gamma))
+
     def _effect(self, node: int, event: TaskEvent) -> tuple[float, bool, int]:
         """One subtask's reward, done flag and next subtask."""
-        rewards, dones, next_heads = task_effects(self.decomposition, event)
+        rewards, dones, next_heads = self._meaning(event)
         return float(rewards[node]), bool(dones[node]), int(next_heads[node])
 
     def _start(self, label: frozenset[str], explore: bool) -> dict[str, Any]:

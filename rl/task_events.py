@@ -13,10 +13,15 @@ if TYPE_CHECKING:
 TaskEvent = tuple[frozenset[str], bool, bool]
 
 
-def task_effects(d: "Decomposition", event: TaskEvent) -> tuple[Any, Any, Any]:
-    """The reward, done flag and next head of every subtask."""
+def task_effects(d: "Decomposition", event: TaskEvent, wage: float = 0.0) -> tuple[Any, Any, Any]:
+    """The reward, done flag and next head of every subtask.
+
+    A head that is judged at the end, and goes on, is paid `wage` if stopping here would satisfy it.
+    """
     label, terminated, truncated = event
     rewards, dones, next_heads = relabel(d, [label], terminated, truncated)
+    if wage:
+        rewards = rewards + wage * (~dones & (d.judged_at_end & d.accepting(label))[: d.success])
     return rewards[0], dones[0], next_heads[0]
 
 
