@@ -83,7 +83,7 @@ def test_heads_grow_by_doubling(line):
 
 def test_the_deep_learner_composes():
     pytest.importorskip("torch")
-    agent = Composer(gym.make("ltlkit/Craft-v0", map=SMALL_MAP, observation="features"), "dqn").learn(3_000)
+    agent = Composer(gym.make("ltlkit/Craft-v0", map=SMALL_MAP, observation="features"), "dqn").learn(8_000)
     tasks = ["F(got_wood & F used_toolshed)", "!at_shelter U used_toolshed", "F got_grass & F used_toolshed"]
     result = evaluate(agent, tasks=tasks)
     assert result.success == 1
