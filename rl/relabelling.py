@@ -79,6 +79,7 @@ def _distinct(d: Decomposition, labels: Any, propositions: Sequence[str] | None)
         raise LTLError(f"relabel takes a batch of labels; for one transition, pass [{labels!r}].")
     if len(labels) and isinstance(labels[0], int | float | np.number):
         return d.letters, _letters(np.asarray(labels), len(d.letters))
+    labels = list(labels)  # which keeps each alive, and so its id its own
     keys = [_key(label) for label in labels]
     found = dict(zip(keys, labels, strict=True))
     place = {key: index for index, key in enumerate(found)}

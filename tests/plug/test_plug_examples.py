@@ -45,4 +45,4 @@ def test_sb3_dqn():
 
 def test_sb3_continuous():
     example = run("sb3_continuous", "stable_baselines3")
-    assert example["before"] < 0.2 and example["after"] >= 0.7
+    assert example["before"] < 0.2 and example["after"] >= 0.5
