@@ -220,14 +220,18 @@ class Decomposition:
         """The condition on a last label for the trace to satisfy the node."""
         return self._machine.guards(node, 1).get(1, FALSE)
 
+    def check_edges(self) -> None:
+        """Refuse a graph with more than `limits.edges` edges, before any guard is worked out."""
+        counts = accumulate(len(self._machine.examples(node)) for node in range(self.failure + 1))
+        if any(count > self.limits.edges for count in counts):
+            raise self.limits.exceeded("edges", "The graph's size", "successors(label) and Monitor need no edges.")
+
     @cached_property
     def graph(self) -> networkx.DiGraph:
         """The progression graph. Nodes carry `formula`, `kind` and `starts`; edges carry `guard`."""
         from ltlkit.graphs import progression_graph
 
-        counts = accumulate(len(self._machine.examples(node)) for node in range(self.failure + 1))
-        if any(count > self.limits.edges for count in counts):
-            raise self.limits.exceeded("edges", "The graph's size", "successors(label) and Monitor need no edges.")
+        self.check_edges()
         return progression_graph(self)
 
     @cached_property
