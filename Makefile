@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN = .venv/bin
 
-.PHONY: demo test lint types docs benchmarks
+.PHONY: demo test lint docs benchmarks source
 
 demo: .venv/base
 	$(BIN)/python examples/demo.py out/demo
@@ -9,18 +9,23 @@ demo: .venv/base
 test: .venv/dev
 	$(BIN)/pytest -q -n 2
 
-lint: .venv/dev types
+lint: .venv/dev source
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/mypy build/source/ltlkit
 
-types: .venv/dev
-	.ci/types $(BIN)/mypy
-
-docs: .venv/dev
+docs: .venv/dev source
 	$(BIN)/mkdocs build --strict --quiet
 
 benchmarks: .venv/dev
 	$(BIN)/python -m benchmarks
+
+# The source as the wheel installs it. mypy and mkdocstrings cannot follow several folders into one package.
+source:
+	rm -rf build/source
+	mkdir -p build/source
+	cp -Rp ltl build/source/ltlkit
+	cp -Rp grammar envs rl experiments cli build/source/ltlkit
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
