@@ -13,7 +13,7 @@ import numpy as np
 import ltlkit
 from benchmarks.harness import Row, best_times, speedup
 from ltlkit.envs import Tables, suite
-from ltlkit.rl import LPOPL, evaluate, optimal_steps
+from ltlkit.rl import LPOPL, Evaluator, evaluate, optimal_steps
 
 TITLE = "Tabular LPOPL"
 STEPS = 15_000
@@ -61,7 +61,7 @@ def rows() -> Iterator[Row]:
     if evaluate(agent).score != 1:
         raise RuntimeError("LPOPL is not optimal, so there is nothing to time.")
     d, best = agent.decomposition, list(optimal_steps(env, agent.decomposition).values())
-    plain = PlainLPOPL(agent.world.tables, d)  # type: ignore[attr-defined]
+    plain = PlainLPOPL(agent.world.tables, d)
     needed = next(step for step in plain.learn(10**6) if list(map(plain.greedy_steps, d.start.values())) == best)
     compiled, stepped, peer = best_times(
         lambda: LPOPL(env, d).learn(STEPS),
@@ -72,3 +72,17 @@ def rows() -> Iterator[Row]:
     yield speedup(f"{STEPS:,} steps through Gymnasium's `step`, against the same", stepped, peer)
     kilobytes = int(subprocess.run([sys.executable, "-c", WHOLE_JOB], capture_output=True, check=True).stdout)
     yield Row("Peak memory", f"{kilobytes / 1000:.0f} MB", goal="under 500 MB")
+
+
+def steps_until_optimal(map: int | str, tasks: str, every: int = 500) -> int:
+    agent = LPOPL(gym.make("ltlkit/Craft-v0", map=map, night=tasks == "safety"), suite(tasks))
+    evaluator = Evaluator(agent)
+    while evaluator().score < 1:
+        agent.learn(every)
+    return agent.steps
+
+
+if __name__ == "__main__":  # on the map files given, or else on ten generated maps
+    for tasks in ("sequence", "interleaving", "safety"):
+        needed = [steps_until_optimal(map, tasks) for map in sys.argv[1:] or range(10)]
+        print(f"{tasks}: optimal after a median of {np.median(needed):,.0f} steps, and at most {max(needed):,}")

@@ -77,12 +77,18 @@ class TabularLearner:
             self.table = grown(self.table, len(self.states))
 
     def state(self) -> dict[str, np.ndarray]:
+        """The values that are not 0, which under goal heads are few, and the observations that have been seen."""
+        self.make_room()
+        table = self.table[: len(self.states)]
+        kept = table != 0
         seen = {f"seen{index}": part for index, part in enumerate(self.states.state())}
-        return {"table": self.table[: len(self.states)].copy(), **seen}
+        return {"shape": np.array(table.shape), "kept": np.packbits(kept), "values": table[kept], **seen}
 
     def load_state(self, state: dict[str, np.ndarray]) -> None:
-        self.states.load_state([state[f"seen{index}"] for index in range(len(state) - 1)])
-        self.table = np.array(state["table"], np.float64)
+        self.states.load_state([state[f"seen{index}"] for index in range(len(self.states.state()))])
+        self.table = np.zeros(state["shape"])
+        kept = np.unpackbits(state["kept"], count=self.table.size).view(bool)
+        self.table[kept.reshape(self.table.shape)] = state["values"]
 
     def _rows(self, observations: Observations) -> np.ndarray:
         states = self.states.numbers(observations)
