@@ -44,9 +44,7 @@ class Trial:
         return hasattr(self.agent, "plan")
 
     def evaluate(self, tasks: Tasks, episodes: int | None, max_steps: int | None, seed: int) -> Evaluation:
-        results = self._evaluator(tasks, episodes=episodes, max_steps=max_steps, seed=seed)().results
-        by_name = {result.task: result for result in results}
-        return Evaluation([by_name[name] for name in tasks])
+        return self._evaluator(tasks, episodes=episodes, max_steps=max_steps, seed=seed)()
 
     def film(self, name: str, task: Formula, max_steps: int | None, seed: int) -> "Film":
         from ltlkit.experiments.film import film
@@ -66,7 +64,7 @@ class Trial:
     def _evaluator(self, tasks: Tasks, **options: Any) -> Evaluator:
         """An agent's own tasks keep the rule that they were learned under."""
         own = hasattr(self.agent, "decomposition") and tasks.items() <= self.tasks.items()
-        return Evaluator(self.agent, tasks=None if own else tasks, **options)
+        return Evaluator(self.agent, tasks=list(tasks) if own else tasks, **options)
 
 
 class SkillTrial(Trial):

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from ltlkit.rl.lifelong.algebra import ExtendedValues as ExtendedValues
     from ltlkit.rl.lifelong.baselines import MaxQInit as MaxQInit
     from ltlkit.rl.lifelong.baselines import QLearning as QLearning
+    from ltlkit.rl.lifelong.payoffs import RewardError as RewardError
     from ltlkit.rl.lifelong.sopgol import SOPGOL as SOPGOL
     from ltlkit.rl.lpopl import LPOPL as LPOPL
     from ltlkit.rl.relabelling import relabel as relabel
@@ -47,6 +48,7 @@ _MODULES = {
     "PerHead": "learners.adapter",
     "Plan": "composer.plan",
     "QLearning": "lifelong.baselines",
+    "RewardError": "lifelong.payoffs",
     "SOPGOL": "lifelong.sopgol",
     "Settings": "settings",
     "TabularLearner": "learners.tabular",

@@ -2,20 +2,19 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from numbers import Integral
 from os import PathLike
 from typing import Any, Self
 
-import numpy as np
 from gymnasium import Env
 from gymnasium.vector import VectorEnv
 
 from ltlkit.errors import LTLError
+from ltlkit.rl.chance import derived_seed
 from ltlkit.rl.labelling import Labeller, Labelling
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.recipe import Recipe
 from ltlkit.rl.saving import check_same_world, describe_world, save_agent
-from ltlkit.rl.settings import check_number
+from ltlkit.rl.settings import step_count
 from ltlkit.rl.world import Step, open_world
 
 EPISODE_STEPS = 100
@@ -66,17 +65,17 @@ class Agent:
         self.steps = 0
         self._episodes: list[Any] = [None] * self.world.lanes
 
-    def learn(self, steps: int) -> Self:
+    def learn(self, steps: float) -> Self:
         """Take exactly this many world steps, and learn from them. It may be called again.
 
         In a finite world that the agent steps from tables, the episode under way goes on. In any other, each call
         begins a new one, since the caller may have used the world in between.
         """
-        check_number("steps", steps, Integral, 0)
+        steps = step_count(steps)
         if not (self.world.resumable and self.steps):
-            self.world.seed(int(np.random.SeedSequence([self.recipe.seed, self.steps]).generate_state(1)[0]))
+            self.world.seed(derived_seed(self.recipe.seed, self.steps))
             self._episodes = [None] * self.world.lanes
-        self._run(self.steps + int(steps))
+        self._run(self.steps + steps)
         return self
 
     def save(self, path: str | PathLike[str], notes: dict[str, Any] | None = None) -> None:

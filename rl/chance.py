@@ -6,6 +6,11 @@ from numba import njit
 from ltlkit.rl.kernel import kernel
 
 
+def derived_seed(seed: int, count: int) -> int:
+    """A seed for the `count`th use, unrelated to those for other seeds and counts."""
+    return int(np.random.SeedSequence([seed, count]).generate_state(1)[0])
+
+
 def generator(seed: int) -> np.ndarray:
     """The state of a new generator."""
     return np.random.SeedSequence(seed).generate_state(1, np.uint64)

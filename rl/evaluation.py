@@ -83,7 +83,7 @@ class Evaluator:
     Args:
         agent: Anything with `policy(task)` and `labelling`.
         env: One world to run in. By default the agent's own.
-        tasks: By default the agent's own.
+        tasks: Formulas, or the names of some of the agent's own tasks. By default all of those.
         episodes: The runs of each task. By default 1 where a finite world leaves nothing to chance, else 20.
         max_steps: Where a run is cut. By default the world's time limit; or else 100, or twice the optimum if that
             is past 100.
@@ -107,8 +107,10 @@ class Evaluator:
         if tasks is None and not hasattr(agent, "decomposition"):
             raise LTLError("This agent has no tasks of its own: pass some as tasks=.")
         world = self._world = open_world(env, use_tables=agent.labelling.labeller is None)
-        self._own = tasks is None
+        own_names = _own_names(agent, tasks)
+        self._own = own_names is not None
         self.decomposition = agent.decomposition if self._own else agent.labelling.decompose(tasks)
+        self._names = own_names or list(self.decomposition.start)
         self._solution, sure = None, False
         if isinstance(world, TableWorld):
             self._solution = Solution(env, self.decomposition)
@@ -121,7 +123,7 @@ class Evaluator:
 
     def __call__(self) -> Evaluation:
         self._world.seed(self._seed)
-        return Evaluation([self._result(name) for name in self.decomposition.start])
+        return Evaluation([self._result(name) for name in self._names])
 
     def policy(self, name: str) -> Callable[[Any, Any], int]:
         """The agent's policy for one episode of a task."""
@@ -154,6 +156,13 @@ class Evaluator:
         impossible = self._solution is not None and d.until[name] != "end" and optimal is None
         steps = fmean(lengths) if lengths else None
         return TaskResult(name, len(lengths) / self._episodes, steps, optimal, sum(scores) / self._episodes, impossible)
+
+
+def _own_names(agent: Any, tasks: Any) -> list[str] | None:
+    """The names of the agent's own tasks that `tasks` picks; None if it holds anything else."""
+    known = list(agent.decomposition.start) if hasattr(agent, "decomposition") else []
+    names = known if tasks is None else tasks if isinstance(tasks, list) else [tasks]
+    return names if names and all(isinstance(name, str) and name in known for name in names) else None
 
 
 def evaluate(

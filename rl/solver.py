@@ -11,7 +11,7 @@ from ltlkit.errors import LTLError
 from ltlkit.rl.experience import Experience, no_experience, record, with_room
 from ltlkit.rl.kernel import kernel
 from ltlkit.rl.labelling import Labelling
-from ltlkit.rl.sweeping import back_up_all, sweep
+from ltlkit.rl.sweeping import settled_table
 from ltlkit.rl.tables import bare_tables
 from ltlkit.rl.targets import Events
 from ltlkit.rl.task_events import number_events, task_effects
@@ -42,10 +42,7 @@ class Solution:
         experience = with_room(no_experience(actions), states, tables.next_state.size)
         happens = numbers[tables.label[tables.next_state], tables.terminated.astype(int), 0]
         _record_all(experience, tables.next_state, tables.probability, tables.terminated, happens)
-        self.q = np.zeros((states, actions, d.success))
-        scratch = np.empty((2, d.success))
-        back_up_all(self.q, experience, events.effects, scratch)
-        sweep(self.q, experience, events.effects, 2**62, scratch)
+        self.q = settled_table(experience, events.effects)
 
     def steps(self, name: str, start: int | None = None) -> float | None:
         """A task's optimal steps from a state, or by default from where the world starts. None if it cannot be done."""

@@ -77,3 +77,12 @@ def back_up_all(table: np.ndarray, experience: Experience, effects: Effects, scr
         for action in range(experience.pairs.shape[1]):
             if experience.pairs[state, action].first:
                 back_up(table, experience, effects, state, action, scratch)
+
+
+def settled_table(experience: Experience, effects: Effects) -> np.ndarray:
+    """A new table `[state, action, head]`, swept until nothing changes. The discount must be below 1."""
+    heads = effects.rewards.shape[1]
+    table, scratch = np.zeros((*experience.pairs.shape, heads)), np.empty((2, heads))
+    back_up_all(table, experience, effects, scratch)
+    sweep(table, experience, effects, 2**62, scratch)
+    return table

@@ -10,7 +10,7 @@ from ltlkit.rl.exploration import NOTHING, explore_up_to
 from ltlkit.rl.lifelong.goals import NO_GOAL
 from ltlkit.rl.lifelong.payoffs import check_step_reward
 from ltlkit.rl.memory import DistinctMemory
-from ltlkit.rl.sweeping import back_up_all, sweep
+from ltlkit.rl.sweeping import settled_table
 from ltlkit.rl.targets import Events
 from ltlkit.rl.values import HeadValues
 from ltlkit.rl.world import Step
@@ -127,7 +127,4 @@ class Chart:
         events.refresh(len(goals))
         experience = Experience(*(array.copy() for array in self.memory.experience))
         experience.outcomes["reward"] = 0.0
-        table, scratch = np.zeros((*experience.pairs.shape, len(goals))), np.empty((2, len(goals)))
-        back_up_all(table, experience, events.effects, scratch)
-        sweep(table, experience, events.effects, 2**62, scratch)
-        return np.ascontiguousarray(table.swapaxes(1, 2))
+        return np.ascontiguousarray(settled_table(experience, events.effects).swapaxes(1, 2))

@@ -1,17 +1,16 @@
 """The loop over episodes, for agents that decide for themselves when a task is done."""
 
 from collections.abc import Iterator
-from numbers import Integral
 from typing import Any
 
-import numpy as np
 from gymnasium import Env
 from gymnasium.vector import VectorEnv
 
 from ltlkit.errors import LTLError
 from ltlkit.rl.agent import EPISODE_STEPS
+from ltlkit.rl.chance import derived_seed
 from ltlkit.rl.exploration import NOTHING
-from ltlkit.rl.settings import Settings, check_number
+from ltlkit.rl.settings import Settings, step_count
 from ltlkit.rl.world import Step, World, open_world
 
 MOST_STEPS = 1_000_000
@@ -61,10 +60,7 @@ class Driver:
 
 
 def checked_budget(steps: int | None) -> int:
-    if steps is None:
-        return MOST_STEPS
-    check_number("steps", steps, Integral, 0)
-    return int(steps)
+    return MOST_STEPS if steps is None else step_count(steps)
 
 
 def task_world(env: Env, seed: int, task: int, use_tables: bool = True) -> World:
@@ -72,5 +68,5 @@ def task_world(env: Env, seed: int, task: int, use_tables: bool = True) -> World
     if isinstance(env, VectorEnv):
         raise LTLError("solve takes one world, not a vector of them: make it with gym.make.")
     world = open_world(env, use_tables)
-    world.seed(int(np.random.SeedSequence([seed, task]).generate_state(1)[0]))
+    world.seed(derived_seed(seed, task))
     return world

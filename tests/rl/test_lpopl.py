@@ -186,6 +186,11 @@ def test_a_policy_for_any_subtask_by_name_or_formula():
         assert agent.policy(task)(1, set()) == action
 
 
+def test_evaluating_some_tasks_by_name():
+    agent = LPOPL(line(["a", "", "b"], start=1), {"left": "F a", "both": "F(a & F b)"}).learn(2e2)
+    assert [(result.task, result.steps) for result in evaluate(agent, tasks="both").results] == [("both", 3)]
+
+
 def test_added_tasks_are_learned_from_memory():
     agent = LPOPL(craft(), suite("sequence")).learn(15_000)
     before = agent.learner.table.copy()
