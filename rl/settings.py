@@ -104,6 +104,13 @@ def check_number(name: str, value: Any, kind: type, low: float, high: float = ma
         raise LTLError(f"{name} must be a {'whole ' if kind is Integral else ''}number {bounds}, not {value!r}.")
 
 
+def step_count(steps: Any) -> int:
+    """A number of steps as an int. It may be written as a float, such as 1e5."""
+    if not (isinstance(steps, float) and steps >= 0 and steps.is_integer()):
+        check_number("steps", steps, Integral, 0)
+    return int(steps)
+
+
 def _check(settings: Settings, kind: type, low: float, high: float, *names: str) -> None:
     for name in names:
         check_number(name, getattr(settings, name), kind, low, high)
