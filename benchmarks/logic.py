@@ -59,6 +59,7 @@ FORMULAS = {  # each # becomes a fresh number
     **{f"avoidance chain of {n}": avoidance(range(n)) for n in (3, 6)},
     "2 avoidance chains of 3": f"{avoidance(range(3))} & {avoidance(range(3, 6))}",
     "patrol of 8 with `X F` and `G !`": sequence(range(8), "X ") + " & G(!q_#)",
+    "sequence of 30 with `X F`": sequence(range(30), "X "),
     "5 requests and responses": " & ".join(f"G(q{i}_# -> F(p{i}_#))" for i in range(5)),
     "a delay of 8": "F(p_# & " + "X(" * 8 + "q_#" + ")" * 9,
 }

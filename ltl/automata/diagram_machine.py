@@ -45,17 +45,28 @@ class DiagramMachine(Machine):
         return DiagramMachine(self.roots[states], self.vertices, outcomes[self.cells], self.names)
 
     @cached_property
-    def _layers(self) -> list[tuple[int, np.ndarray, np.ndarray, np.ndarray]]:
-        """From the bottom up: each level in use, its vertices, and their two children."""
+    def _layers(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]]:
+        """The branches by their height above the leaves: their levels, themselves, and their two children."""
         levels, low, high = self.vertices
-        order = np.argsort(levels, kind="stable")
-        groups = np.split(order, np.flatnonzero(np.diff(levels[order])) + 1)[:-1]
-        return [(int(levels[group[0]]), group, low[group], high[group]) for group in reversed(groups)]
+        placed, layers = levels == len(self.names), []
+        waiting = (~placed).nonzero()[0]
+        while len(waiting):
+            ready = placed[low[waiting]] & placed[high[waiting]]
+            group, waiting = waiting[ready], waiting[~ready]
+            placed[group] = True
+            layers.append((levels[group], group, low[group], high[group]))
+        return layers
+
+    @cached_property
+    def _tests(self) -> list[np.ndarray]:
+        """For each layer, a random-looking number for the proposition that each branch tests."""
+        marks = scramble(np.arange(1, len(self.names) + 1, dtype=np.uint64) * ODD)
+        return [marks[levels] for levels, *_ in self._layers]
 
     def fingerprints(self, values: np.ndarray) -> np.ndarray:
-        for level, group, low, high in self._layers:
+        for tests, (_, group, low, high) in zip(self._tests, self._layers, strict=True):
             if_false, if_true = values[low], values[high]
-            mixed = scramble((if_false + (level + 1)) * ODD) + if_true
+            mixed = scramble(if_false + tests) + if_true
             values[group] = np.where(if_false == if_true, if_false, scramble(mixed))
         return values[self.roots]
 
@@ -86,9 +97,9 @@ class DiagramMachine(Machine):
         return following
 
     def column(self, label: Label) -> np.ndarray:
-        ends = np.arange(len(self.cells))
-        for level, group, low, high in self._layers:
-            ends[group] = ends[high if self.names[level] in label else low]
+        ends, true = np.arange(len(self.cells)), np.array([name in label for name in self.names])
+        for levels, group, low, high in self._layers:
+            ends[group] = ends[np.where(true[levels], high, low)]
         return self.cells[ends[self.roots]]
 
     def columns(self) -> tuple[Sequence[Label], np.ndarray]:
