@@ -20,7 +20,7 @@ class Search:
     def __init__(self, states: States, names: Sequence[str], letters: Sequence[Label] | None = None) -> None:
         self._states = states
         self._rows: ManyLabels[Any] = Diagrams(states, names) if letters is None else Listed(states, letters)
-        self._progression = Progression(states, self._rows)
+        self._progression: Progression[Any] = Progression(states, self._rows)
         self._dead: set[int] = set()
         self._live: set[int] = set()
 
