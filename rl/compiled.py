@@ -49,13 +49,15 @@ def run(agent: Any, episode: TaskEpisode | None, last_step: int) -> TaskEpisode 
         np.array([agent.decomposition.successors(label) for label in labels], np.int64),
         number_events(values.events, labels, bool(tables.terminated.any())),
     )
+    time_limit = world.time_limit or 0
     fixed = float(settings.epsilon), bool(settings.explore), int(settings.replay), int(agent.episode_steps)
     now = (0, 0, 0, False) if episode is None else (episode.length, episode.task, episode.node, episode.exploring)
     while steps := min(CHUNK, last_step - agent.steps):
         values.memory.make_room(min(steps, 2 * tables.next_state.size))
+        table, experience, effects = values.arrays()
         place = agent.curriculum.episodes, world.position
         (agent.curriculum.episodes, world.position), now = _loop(
-            steps, *values.arrays(), values.rng, dynamics, world.time_limit or 0, world.rng, tasks, fixed, place, now
+            steps, table, experience, effects, values.rng, dynamics, time_limit, world.rng, tasks, fixed, place, now
         )
         agent.steps += steps
         values.steps += steps

@@ -70,7 +70,7 @@ def _digest(text: str, arrays: dict[str, np.ndarray]) -> str:
     digest = hashlib.sha256(text.encode())
     for key, array in sorted(arrays.items()):
         digest.update(f"{key}{array.dtype.str}{array.shape}".encode())
-        digest.update(array)
+        digest.update(array.data)
     return digest.hexdigest()
 
 

@@ -61,6 +61,8 @@ def batch_targets(next_values: np.ndarray, effects: Effects, events: np.ndarray,
 class Events:
     """Numbers events as they are met, and keeps their effects."""
 
+    effects: Effects
+
     def __init__(self, meaning: Meaning, gamma: float) -> None:
         self._meaning = meaning
         self._gamma = gamma

@@ -35,6 +35,8 @@ class HRLE(TaskAgent):
     """
 
     episode_type = OptionEpisode
+    options: dict[Formula, str]  # each with the proposition that it seeks
+    controller: dict[Hashable, float]  # by (situation, option)
 
     def policy(self, task: Any) -> Policy:
         """The greedy policy for one episode of a task, given by name or formula."""
@@ -60,8 +62,7 @@ class HRLE(TaskAgent):
         self.values.load_state(state["values"])
 
     def _set_up(self) -> None:
-        self.options: dict[Formula, str] = {}  # each with the proposition that it seeks
-        self.controller: dict[Hashable, float] = {}  # by (situation, option)
+        self.options, self.controller = {}, {}
         self._cells = _cells_by_observation(self.world)
         spaces = self.world.observation_space, self.world.action_space
         self.values = self.recipe.values(*spaces, lambda event: task_effects(self._graph, event), (0, 1))
@@ -131,9 +132,8 @@ class HRLL(HRLE):
 
     def _is_worthwhile(self, sought: str, node: int) -> bool:
         d = self.decomposition
-        free = d.alphabet is None or isinstance(d.alphabet, str)
-        labels = [frozenset([sought])] if free else [label for label in d.alphabet if sought in label]
-        return any(d.successors(label)[node] not in (node, d.failure) for label in labels)
+        labels = d.alphabet if isinstance(d.alphabet, tuple) else [frozenset([sought])]
+        return any(d.successors(label)[node] not in (node, d.failure) for label in labels if sought in label)
 
 
 def _cells_by_observation(world: World) -> dict[bytes, tuple[int, ...]]:
