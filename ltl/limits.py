@@ -17,7 +17,7 @@ class Limits:
         subtasks: Nodes of a progression graph. The work of building one, or of comparing formulas, is in proportion.
         letters: Columns of a progression table.
         cells: Entries of a progression table: nodes times letters.
-        edges: Edges of a networkx graph.
+        edges: Edges of a networkx graph or an export.
         guard: Terms of one guard when it is written as a sum of products.
         search: The work, in about microseconds, that a Monitor spends on whether a formula can still come true.
             Comparing formulas searches a few times as long before it builds a graph.

@@ -10,7 +10,6 @@ from ltlkit.errors import LTLError, unknown
 from ltlkit.formula import Formula
 from ltlkit.output.hoa import to_hoa
 from ltlkit.output.reward_machine import to_reward_machine
-from ltlkit.output.walk import edges_within_limit
 
 if TYPE_CHECKING:
     from ltlkit.decomposition import Decomposition
@@ -32,6 +31,7 @@ def export(decomposition: Decomposition, format: str, task: str | None = None) -
     if task is not None and task not in decomposition.tasks:
         raise LTLError(unknown("task", task, decomposition.tasks))
     names = list(decomposition.tasks) if task is None else [task]
+    decomposition.check_edges()
     if format == "hoa":
         return "".join(to_hoa(decomposition, name) for name in names)
     if format == "json":
@@ -45,12 +45,11 @@ def export(decomposition: Decomposition, format: str, task: str | None = None) -
 
 def to_json(d: Decomposition) -> dict[str, Any]:
     """The whole graph as plain data, with formulas and guards as text."""
-    transitions = list(map(edges_within_limit(d.transitions, d.limits), range(d.success)))  # refuses before printing
     text = cache(partial(Formula.to_text, limits=d.limits))
     edges = [
         {"from": node, "to": target, "guard": text(guard), "accepts": accepts}
-        for node, leaving in enumerate(transitions)
-        for (target, accepts), guard in leaving.items()
+        for node in range(d.success)
+        for (target, accepts), guard in d.transitions(node).items()
     ]
     return {
         "format": "ltlkit-decomposition",

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+from functools import cache, partial
 from typing import TYPE_CHECKING
 
 from ltlkit.formula import Formula, subformulas
-from ltlkit.output.walk import edges_within_limit, reachable
+from ltlkit.output.walk import reachable
 from ltlkit.syntax.names import visible
 from ltlkit.syntax.printer import abbreviate
 
@@ -28,7 +29,7 @@ def to_hoa(d: Decomposition, task: str) -> str:
 
     A state is a node together with whether the last label accepted.
     """
-    transitions = edges_within_limit(lambda node: d.transitions(node, exact=True), d.limits)
+    transitions = cache(partial(d.transitions, exact=True))
     states = reachable((d.start[task], False), lambda state: transitions(state[0]))
     names = sorted(d.propositions)
     labels, aliases = _labels([guard for node, _ in states for guard in transitions(node).values()], names)

@@ -9,7 +9,7 @@ from ltlkit.automata.guards import cubes
 from ltlkit.errors import LTLError
 from ltlkit.formula import Formula
 from ltlkit.limits import Limits
-from ltlkit.output.walk import edges_within_limit, reachable
+from ltlkit.output.walk import reachable
 from ltlkit.syntax.names import bare_or_quoted, quote
 
 if TYPE_CHECKING:
@@ -23,7 +23,7 @@ def to_reward_machine(d: Decomposition, task: str) -> str:
             f"The task {task!r} is judged when the episode ends, and a reward machine cannot pay then. "
             'Export it as HOA or JSON, or decompose it with until="satisfied" if that is what it means.'
         )
-    edges = edges_within_limit(d.edges, d.limits)
+    edges = cache(d.edges)
     states = reachable(d.start[task], edges)
     condition = cache(partial(_condition, limits=d.limits))
     lines = ["0", str([number for node, number in states.items() if node >= d.success])]

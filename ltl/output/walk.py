@@ -1,13 +1,9 @@
 """Walks over a progression graph."""
 
-from collections.abc import Callable, Hashable, Iterable, Sized
-from functools import cache
+from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from ltlkit.limits import Limits
-
 Node = TypeVar("Node", bound=Hashable)
-Edges = TypeVar("Edges", bound=Sized)
 
 
 def reachable(start: Node, successors: Callable[[Node], Iterable[Node]]) -> dict[Node, int]:
@@ -19,19 +15,3 @@ def reachable(start: Node, successors: Callable[[Node], Iterable[Node]]) -> dict
                 numbers[target] = len(queue)
                 queue.append(target)
     return numbers
-
-
-def edges_within_limit(edges: Callable[[int], Edges], limits: Limits) -> Callable[[int], Edges]:
-    """`edges`, asked once for each node, and refusing once it has given too many in all."""
-    count = 0
-
-    @cache
-    def counted(node: int) -> Edges:
-        nonlocal count
-        found = edges(node)
-        count += len(found)
-        if count > limits.edges:
-            raise limits.exceeded("edges", "The graph's size", "Declare an alphabet, or follow the task with Monitor.")
-        return found
-
-    return counted
