@@ -1,5 +1,5 @@
 """Whole training steps on a generated Craft map's features and the ten sequence tasks, on one thread. The peer is the
-same agent with the same networks held as separate torch modules, each with its own fused Adam. Both are timed after
+same agent with the same networks held as separate torch modules, each with its own Adam. All are timed after
 their first 1,000 steps, which only fill the memory. Memory is the peak of a fresh process that trains the paper's
 preset with its buffer full."""
 
@@ -9,6 +9,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -40,7 +41,7 @@ print(next(line.split()[1] for line in open("/proc/self/status") if line.startsw
 class SeparateModules:
     """The paper's learner as one would first write it: a module, a target copy and an optimiser for each head."""
 
-    def __init__(self, observation_space: Any, action_space: Any, heads: int) -> None:
+    def __init__(self, observation_space: Any, action_space: Any, heads: int, fused: bool) -> None:
         sizes = [(observation_space.shape[0], 64), (64, 64), (64, 64)]
         self.networks = [
             nn.Sequential(*(part for size in sizes for part in (nn.Linear(*size), nn.ReLU()))).append(
@@ -49,7 +50,7 @@ class SeparateModules:
             for _ in range(heads)
         ]
         self.targets = copy.deepcopy(self.networks)
-        self.optimisers = [torch.optim.Adam(network.parameters(), 1e-4, fused=True) for network in self.networks]
+        self.optimisers = [torch.optim.Adam(network.parameters(), 1e-4, fused=fused) for network in self.networks]
         self.updates = 0
 
     def q_values(self, observations: np.ndarray) -> np.ndarray:
@@ -84,10 +85,12 @@ def craft_agent(tasks: str = "sequence", map: Any = 0, learner: Any = "dqn", **o
 
 def rows() -> Iterator[Row]:
     torch.set_num_threads(1)
-    ours = craft_agent(preset="paper").learn(1_010)
-    peer = craft_agent(learner=SeparateModules, preset="paper").learn(1_010)
-    times = best_times(lambda: ours.learn(TIMED_STEPS), lambda: peer.learn(TIMED_STEPS))
-    yield speedup('A step with `preset="paper"`', times[0] / TIMED_STEPS, times[1] / TIMED_STEPS, "8x")
+    learners = ["dqn", partial(SeparateModules, fused=False), partial(SeparateModules, fused=True)]
+    agents = [craft_agent(learner=learner, preset="paper").learn(1_010) for learner in learners]
+    times = best_times(*(partial(agent.learn, TIMED_STEPS) for agent in agents))
+    ours, plain, fused = (seconds / TIMED_STEPS for seconds in times)
+    yield speedup('A step with `preset="paper"`', ours, plain, "8x")
+    yield speedup("The same, where the peer's Adam is fused too", ours, fused)
     peak = subprocess.run([sys.executable, "-c", FULL_BUFFER], capture_output=True, text=True, check=True).stdout
     yield Row("Its peak memory", f"{int(peak) / 1024:.0f} MB", goal="1 GB")
     craft_agent().learn(200)  # loads the compiled code

@@ -70,6 +70,9 @@ class DistilledValues(ReplayedValues):
 
     def replay(self) -> None:
         if self.graph is None:
+            for part in self.learner.parts:
+                if hasattr(part, "hasten"):
+                    part.hasten()
             return super().replay()
         table, experience, effects = self._arrays(self.graph)
         numbers = _draw(experience, self._recent[: self._choices], max(self.settings.replay, 1), self.rng)

@@ -59,6 +59,10 @@ class DQNLearner(NeuralLearner):
         """The values, as `[batch, heads, actions]`. Averaged weights give them, free of the latest steps' jitter."""
         return self.target_values(observations)
 
+    def hasten(self) -> None:
+        """Keep the average short from now on. Bootstrapped values spread by only one step for each length of it."""
+        self.averaging = max(self.averaging, 0.05)
+
     def _catching_up(self) -> float:
         return max(self.averaging, 5 / (self.updates + 4))  # the first weights are soon forgotten
 
