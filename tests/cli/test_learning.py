@@ -94,7 +94,7 @@ def test_ctrl_c_saves_and_the_same_command_resumes_as_if_unbroken(ltlkit, argume
     Path("lake.py").write_text("def label(observation, info): return {'goal': observation == 15}")
     ltlkit(*arguments, "--steps", 2500, "-o", "whole")
     with monkeypatch.context() as patch:
-        patch.setattr("ltlkit.rl.agent.check_number", lambda *_: signal.raise_signal(signal.SIGINT))  # inside learn
+        patch.setattr("ltlkit.rl.agent.step_count", lambda n: signal.raise_signal(signal.SIGINT) or n)  # inside learn
         assert "Stopped at 1,000 steps" in ltlkit(*arguments, "--steps", 2500, "-o", "broken", status=130)
     assert ltlkit(*arguments, "--steps", 2500, "-o", "broken", "--json")["steps"] == 2500
     assert content("broken") == content("whole")
