@@ -40,8 +40,9 @@ class SeparateNetworks(nn.Module):
         *inputs, outputs = self._activations(parts)
         error = slopes(outputs.transpose(0, 1)).transpose(0, 1).contiguous()
         by_weight, by_bias = [], []
-        for layer, weight in reversed(list(enumerate(self.weights.parameters()))):
-            by_weight.append(torch.bmm(inputs[layer].mT, error))
+        for layer, weight in reversed(list(enumerate(_listed(self.weights)))):
+            narrow = error.shape[2] < inputs[layer].shape[2] // 4
+            by_weight.append(torch.bmm(error.mT, inputs[layer]).mT if narrow else torch.bmm(inputs[layer].mT, error))
             by_bias.append(error.sum(1, keepdim=True))
             if layer:
                 error = torch.bmm(error, weight.mT).mul_(inputs[layer].sign_())
@@ -49,11 +50,16 @@ class SeparateNetworks(nn.Module):
 
     def _activations(self, parts: list[Tensor]) -> list[Tensor]:
         """The inputs and then each layer's outputs, as `[heads, batch, units]`."""
-        *hidden, (last_weight, last_bias) = zip(self.weights.parameters(), self.biases.parameters(), strict=True)
+        *hidden, (last_weight, last_bias) = zip(_listed(self.weights), _listed(self.biases), strict=True)
         layers = [side_by_side(parts).expand(len(last_weight), -1, -1)]
         for weight, bias in hidden:
             layers.append(torch.baddbmm(bias, layers[-1], weight).relu_())
-        return [*layers, torch.baddbmm(last_bias, layers[-1], last_weight)]
+        return [*layers, torch.baddbmm(last_bias.mT, last_weight.mT, layers[-1].mT).mT]  # wide rows are quicker
+
+
+def _listed(parameters: nn.ParameterList) -> list[Any]:
+    """Iterating over the list itself would take a twentieth of a training step."""
+    return list(parameters._parameters.values())
 
 
 class SharedNetwork(nn.Module):
