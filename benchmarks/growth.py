@@ -1,6 +1,6 @@
 """Each feature is timed at a usual size and at ten times that, through the library, the wrapper and the command. The
 growth is the one time over the other: about 10 where the work is linear in the size, and less where fixed costs
-dominate. Where the result itself grows faster, the row says so. Commands are timed as whole processes.
+dominate. Where the work itself grows faster, the row says why. Commands are timed as whole processes.
 
 The larger Craft map is 63 cells square, with 3,721 open cells against 361. A sequence of n steps has n subtasks; ten
 times the subtasks are made of sequences over the same eight propositions.
@@ -81,9 +81,15 @@ def logic_rows() -> Iterator[Row]:
         return lambda scale: lambda: job(fresh_sequence(10 * scale))
 
     yield grown("`parse`, a sequence of 10 steps", fresh(ltlkit.parse))
-    yield grown("`simplify`, the same", fresh(lambda text: ltlkit.parse(text).simplify()))
+    yield grown(
+        "`simplify`, the same (it searches until its effort is spent)",
+        fresh(lambda text: ltlkit.parse(text).simplify()),
+    )
     yield grown("`decompose` to a table, the same", fresh(lambda text: ltlkit.decompose(text, "exclusive").table))
-    yield grown("`decompose` to networkx, the same", fresh(lambda text: ltlkit.decompose(text, "exclusive").graph))
+    yield grown(
+        "`decompose` to networkx, the same (it simplifies each subtask)",
+        fresh(lambda text: ltlkit.decompose(text, "exclusive").graph),
+    )
     exporting = fresh(lambda text: ltlkit.decompose(text, "exclusive").export("json"))
     yield grown("Export as JSON, the same (100 times the text)", exporting)
     yield grown("`holds`, 1,000 labels", with_(ltlkit.parse(RESPONSE).holds, lambda scale: trace(1_000 * scale)))
