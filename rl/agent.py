@@ -75,7 +75,11 @@ class Agent:
         if not (self.world.resumable and self.steps):
             self.world.seed(derived_seed(self.recipe.seed, self.steps))
             self._episodes = [None] * self.world.lanes
-        self._run(self.steps + steps)
+        try:
+            self._run(self.steps + steps)
+        except BaseException:  # such as Ctrl-C: the world may have moved on from where an episode last saw it
+            self._episodes = [None] * self.world.lanes
+            raise
         return self
 
     def save(self, path: str | PathLike[str], notes: dict[str, Any] | None = None) -> None:

@@ -82,6 +82,19 @@ def test_using_the_world_between_calls_does_no_harm():
     assert evaluate(agent, craft()).score == 1
 
 
+def test_an_interruption_leaves_no_false_transition(monkeypatch):
+    def interrupt(*arguments):
+        raise KeyboardInterrupt
+
+    agent = LPOPL(line(["a", "", "", "", "", "b"], start=2), "F(a & F b)", epsilon_steps=10)  # the plain loop
+    for _ in range(20):
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(agent.values, "observe", interrupt)
+            agent.learn(1)
+        agent.learn(3)
+    assert len(agent.values.memory) == agent.values.memory.tried  # one outcome for each action
+
+
 def test_a_world_that_overrides_step_is_really_stepped():
     class Mirrored(FiniteEnv):
         def step(self, action):
