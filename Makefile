@@ -15,7 +15,7 @@ lint: .venv/dev source
 	$(BIN)/mypy build/source/ltlkit
 
 docs: .venv/dev source
-	$(BIN)/mkdocs build --strict --quiet
+	NO_MKDOCS_2_WARNING=1 $(BIN)/mkdocs build --strict
 
 benchmarks: .venv/dev
 	$(BIN)/python -m benchmarks
