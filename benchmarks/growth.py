@@ -82,7 +82,7 @@ def logic_rows() -> Iterator[Row]:
 
     yield grown("`parse`, a sequence of 10 steps", fresh(ltlkit.parse))
     yield grown(
-        "`simplify`, the same (it searches until its effort is spent)",
+        "`simplify`, the same",
         fresh(lambda text: ltlkit.parse(text).simplify()),
     )
     yield grown("`decompose` to a table, the same", fresh(lambda text: ltlkit.decompose(text, "exclusive").table))

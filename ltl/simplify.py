@@ -7,7 +7,7 @@ search; and sympy, for the Boolean structure. The last two run only on small pie
 from collections.abc import Iterator
 from contextlib import suppress
 
-from ltlkit.automata.memo import Budget, TreeMemo
+from ltlkit.automata.memo import Budget, Memo, TreeMemo
 from ltlkit.automata.rewrite import Rewriter
 from ltlkit.automata.sample import sample
 from ltlkit.automata.terms import Terms
@@ -20,6 +20,7 @@ _BOOLEAN = ("not", "and", "or", "xor", "implies", "iff")
 _SMALL = 80  # the most nodes in a piece that is searched, or handed to sympy
 _SYMPY_VARIABLES = 6  # sympy's time grows faster than 2^n
 _EFFORT, _PIECE_EFFORT = 1_500_000, 200_000  # the work, in about microseconds, for all such pieces and for one
+_MISSES = 4  # searches in vain that show the pool to be too weak for a piece, as it is for long sequences
 _ROUNDS = 4
 
 
@@ -33,21 +34,27 @@ class Simplifier:
 
     def __init__(self, count: int = 1) -> None:
         self.rewritten = Rewriter().rewritten
-        self._shortened: TreeMemo[Formula, Formula] = TreeMemo(self._by_pieces)
+        self._pieces: Memo[Formula, Formula] = Memo(self._piece)
+        self._around: TreeMemo[Formula, Formula] = TreeMemo(self._around_pieces)
         self._each = min(_PIECE_EFFORT, 2 * _EFFORT / count)
         self._left = max(_EFFORT, self._each * count)
 
     def simplify(self, formula: Formula) -> Formula:
         for _ in range(_ROUNDS):
-            shorter = self._shortened[self.rewritten[formula]]
+            shorter = self._shortened(self.rewritten[formula])
             if shorter.size >= formula.size:
                 break
             formula = shorter
         return formula
 
-    def _by_pieces(self, formula: Formula) -> Formula:
-        if formula.size > _SMALL:
-            return Formula(formula.op, *[self._shortened[arg] for arg in formula.args])
+    def _shortened(self, formula: Formula) -> Formula:
+        return self._around[formula] if formula.size > _SMALL else self._pieces[formula]
+
+    def _around_pieces(self, formula: Formula) -> Formula:
+        # Filling in a deep tree also visits the insides of pieces, which need no search of their own.
+        return Formula(formula.op, *map(self._shortened, formula.args)) if formula.size > _SMALL else formula
+
+    def _piece(self, formula: Formula) -> Formula:
         allowance = min(self._each, self._left)
         budget = Budget(allowance)
         with suppress(LimitError):
@@ -63,10 +70,14 @@ def _shortened(formula: Formula, budget: Budget) -> Formula:
     if formula.size > 8 and _leaves(formula) == len(formula.propositions):
         return formula  # with no name repeated, parts cannot stand in for each other
     terms, truth = Terms(linked=False).positive, sample(names_in(formula)).of
+    misses = 0
     for candidate in _without_a_part(formula):
         budget.spend(15 * candidate.depth)
-        if truth[terms[candidate]] == truth[terms[formula]] and proved_equivalent(formula, candidate, budget):
-            return candidate
+        if truth[terms[candidate]] == truth[terms[formula]]:
+            if proved_equivalent(formula, candidate, budget):
+                return candidate
+            if (misses := misses + 1) == _MISSES:
+                break
     return _with_sympy(formula, budget)
 
 
