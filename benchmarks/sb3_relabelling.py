@@ -33,7 +33,7 @@ def solves(model: DQN, scaler: VecNormalize, env: TaskEnv, task: str) -> bool:
     return info["is_success"]
 
 
-def steps_needed(map: int | str, seed: int, relabel: bool, limit: int) -> str:
+def steps_needed(map: int | str, seed: int, relabel: bool, limit: int, gamma: float) -> str:
     """The steps at which 90% of the tasks first succeed, or else the best share within `limit`."""
     envs = VecNormalize(DummyVecEnv([partial(craft, map, 200)] * 8), norm_obs_keys=["observation"], norm_reward=False)
     trial = craft(map, 100)
@@ -48,7 +48,7 @@ def steps_needed(map: int | str, seed: int, relabel: bool, limit: int) -> str:
         buffer_size=200_000,
         learning_starts=1_000,
         batch_size=256,
-        gamma=0.9,
+        gamma=gamma,
         train_freq=1,
         target_update_interval=400,
         exploration_fraction=20_000 / limit,
@@ -74,11 +74,15 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="+", default=[0, 1, 2])
     parser.add_argument("--map", help="a map file; by default, each seed generates its own map")
     parser.add_argument("--limit", type=int, default=240_000)
+    parser.add_argument("--gamma", type=float, default=0.9)
     arguments = parser.parse_args()
     torch.set_num_threads(1)
     print("| Seed | `RelabelBuffer` | Plain buffer |\n|---|---|---|")
     for seed in arguments.seeds:
-        cells = [steps_needed(arguments.map or seed, seed, relabel, arguments.limit) for relabel in (True, False)]
+        cells = [
+            steps_needed(arguments.map or seed, seed, relabel, arguments.limit, arguments.gamma)
+            for relabel in (True, False)
+        ]
         print(f"| {seed} | {cells[0]} | {cells[1]} |", flush=True)
 
 
