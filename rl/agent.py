@@ -8,12 +8,11 @@ from typing import Any, Self
 from gymnasium import Env
 from gymnasium.vector import VectorEnv
 
-from ltlkit.errors import LTLError
 from ltlkit.rl.chance import derived_seed
 from ltlkit.rl.labelling import Labeller, Labelling
 from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.recipe import Recipe
-from ltlkit.rl.saving import check_same_world, describe_world, save_agent
+from ltlkit.rl.saving import check_given, check_same_world, describe_world, save_agent
 from ltlkit.rl.settings import step_count
 from ltlkit.rl.world import Step, open_world
 
@@ -106,8 +105,7 @@ class Agent:
     @classmethod
     def restore(cls, state: dict[str, Any], env: Env | VectorEnv, **given: Any) -> Self:
         """The agent that `state` describes, in `env`. `given` holds the caller's code, such as `labeller`."""
-        if state["labeller"] and "labeller" not in given:
-            raise LTLError("This agent was trained with a labeller: pass it to load as labeller=.")
+        check_given(state, given, "labeller", "a labeller")
         check_same_world(state["world"], open_world(env))
         declared = {"propositions": state["propositions"], "alphabet": state["alphabet"]}
         agent = cls(env, **cls._arguments(state) | declared | Recipe.arguments(state["recipe"], given))

@@ -42,6 +42,12 @@ def read_notes(path: str | PathLike[str]) -> dict[str, Any]:
     return storage.read(file_of(path))["notes"]
 
 
+def check_given(state: dict[str, Any], given: dict[str, Any], name: str, what: str) -> None:
+    """Refuse to restore an agent without the caller's function, `name`, that it was trained with."""
+    if state[name] and name not in given:
+        raise LTLError(f"This agent was trained with {what}: pass it to load as {name}=.")
+
+
 def describe_world(world: World) -> dict[str, Any]:
     """What tells one world from another. A part that a world does not reveal is None."""
     inner = world.env.unwrapped

@@ -154,7 +154,7 @@ class TaskAgent(Agent):
     def _event(self, episode: TaskEpisode, values: HeadValues, step: Step, label: frozenset[str]) -> TaskEvent:
         """What a step means to tasks. The agent's own episode limit counts as truncation."""
         late = episode.length >= self.episode_steps
-        late = late and episode.length >= episode_limit(self.episode_steps, episode.exploring, values.reach)
+        late = late and episode.length >= episode_limit(self.episode_steps, episode.exploring, values.memory.reach)
         return label, step.terminated, step.truncated or late
 
     def _advance(self, episode: TaskEpisode, event: TaskEvent) -> bool:

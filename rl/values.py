@@ -35,11 +35,6 @@ class HeadValues:
         self.steps = 0
         self._space = space
 
-    @property
-    def reach(self) -> int:
-        """What exploring episodes lengthen with: the longest route that exploring has needed."""
-        return self.memory.reach
-
     def add_heads(self, count: int) -> None:
         """Append heads. The agent's `meaning` must cover them already."""
         if count:

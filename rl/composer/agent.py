@@ -25,6 +25,7 @@ from ltlkit.rl.learners.protocol import LearnerFactory
 from ltlkit.rl.lpopl import LPOPL
 from ltlkit.rl.observations import is_discrete
 from ltlkit.rl.policy import Policy
+from ltlkit.rl.saving import check_given
 from ltlkit.rl.settings import settings_for
 from ltlkit.rl.world import Step, open_world
 
@@ -113,8 +114,7 @@ class Composer(Agent):
 
     @classmethod
     def restore(cls, state: dict[str, Any], env: Env | VectorEnv, **given: Any) -> Self:
-        if state["goal"] and "goal" not in given:
-            raise LTLError("This agent was trained with a goal function: pass it to load as goal=.")
+        check_given(state, given, "goal", "a goal function")
         if given.get("gamma", gamma := state["recipe"]["settings"]["gamma"]) != gamma:
             raise LTLError(f"A Composer's values hold steps as discounts, so gamma must stay {gamma}.")
         return super().restore(state, env, **given)

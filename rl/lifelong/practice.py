@@ -12,7 +12,7 @@ from ltlkit.rl.lifelong.goals import NO_GOAL
 from ltlkit.rl.lifelong.payoffs import check_step_reward
 from ltlkit.rl.lifelong.plateau import Plateau
 from ltlkit.rl.lifelong.task import Task
-from ltlkit.rl.observations import leaves
+from ltlkit.rl.observations import key_of
 from ltlkit.rl.world import Step, World
 
 SEEKING_STEPS = 3_000
@@ -110,9 +110,8 @@ class Practice(Driver):
             values.replay()
 
     def _check_reward(self, observation: Any, action: int, step: Step) -> None:
-        space, digest = self.world.observation_space, hashlib.sha1(str(action).encode())
-        for part in (*leaves(space, observation), *leaves(space, step.observation)):
-            digest.update(np.asarray(part).tobytes())
-        check_step_reward(step.reward, self._step_rewards.get(digest.digest(), step.reward))
+        space = self.world.observation_space
+        digest = hashlib.sha1(b"%d " % action + key_of(space, observation) + key_of(space, step.observation)).digest()
+        check_step_reward(step.reward, self._step_rewards.get(digest, step.reward))
         if len(self._step_rewards) < self.values.settings.capacity:
-            self._step_rewards[digest.digest()] = step.reward
+            self._step_rewards[digest] = step.reward

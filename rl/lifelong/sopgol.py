@@ -23,7 +23,7 @@ from ltlkit.rl.lifelong.result import Result
 from ltlkit.rl.lifelong.survey import Survey
 from ltlkit.rl.lifelong.task import Task
 from ltlkit.rl.recipe import Recipe
-from ltlkit.rl.saving import check_same_world, describe_world, save_agent
+from ltlkit.rl.saving import check_given, check_same_world, describe_world, save_agent
 from ltlkit.rl.world import World
 
 
@@ -116,8 +116,7 @@ class SOPGOL:
     @classmethod
     def restore(cls, state: dict[str, Any], env: Env | None, **given: Any) -> Self:
         """The agent that `state` describes. `given` holds the caller's code, such as `goal`."""
-        if state["goal"] and "goal" not in given:
-            raise LTLError("This agent was trained with a goal function: pass it to load as goal=.")
+        check_given(state, given, "goal", "a goal function")
         agent = cls(**{"shortcut": state["shortcut"]} | Recipe.arguments(state["recipe"], given))
         agent.tasks = state["tasks"]
         if state["world"] is not None:
